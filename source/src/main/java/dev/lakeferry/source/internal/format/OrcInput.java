@@ -1,0 +1,67 @@
+package dev.lakeferry.source.internal.format;
+
+import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FSInputStream;
+import org.apache.hadoop.fs.FilterFileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.orc.OrcFile;
+import org.apache.orc.Reader;
+
+/** Lends an open Iceberg stream to ORC, which reads only through a Hadoop file system. */
+final class OrcInput extends FSInputStream {
+    private final SeekableInputStream stream;
+
+    private OrcInput(SeekableInputStream stream) {
+        this.stream = stream;
+    }
+
+    static Reader open(SeekableInputStream stream, long length) throws IOException {
+        var files = new FilterFileSystem() {
+            @Override
+            public FSDataInputStream open(Path path) {
+                return new FSDataInputStream(new OrcInput(stream));
+            }
+        };
+        return OrcFile.createReader(
+                new Path("orc"),
+                OrcFile.readerOptions(new Configuration(false))
+                        .useUTCTimestamp(true)
+                        .filesystem(files)
+                        .maxLength(length));
+    }
+
+    @Override
+    public void seek(long offset) throws IOException {
+        stream.seek(offset);
+    }
+
+    @Override
+    public long getPos() throws IOException {
+        return stream.getPos();
+    }
+
+    @Override
+    public boolean seekToNewSource(long offset) {
+        return false;
+    }
+
+    @Override
+    public int read() throws IOException {
+        return stream.read();
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+        return stream.read(bytes, offset, length);
+    }
+
+    /** ORC reads only by position, so there is no need to seek back, which would reopen an object store's stream. */
+    @Override
+    public int read(long position, byte[] bytes, int offset, int length) throws IOException {
+        stream.seek(position);
+        return stream.read(bytes, offset, length);
+    }
+}

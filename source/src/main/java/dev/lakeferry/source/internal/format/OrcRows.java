@@ -1,0 +1,181 @@
+package dev.lakeferry.source.internal.format;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.flink.table.data.RowData;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.orc.GenericOrcReader;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.iceberg.mapping.MappedFields;
+import org.apache.iceberg.orc.ORCSchemaUtil;
+import org.apache.iceberg.orc.OrcRowReader;
+import org.apache.orc.Reader;
+import org.apache.orc.RecordReader;
+import org.apache.orc.StripeInformation;
+import org.apache.orc.TypeDescription;
+import org.apache.orc.storage.ql.exec.vector.VectorizedRowBatch;
+import org.jspecify.annotations.Nullable;
+
+/** Reads ORC. A stripe belongs to the slice that holds its first byte. */
+final class OrcRows implements FileRows {
+    private static final String ID_ATTRIBUTE = "iceberg.id";
+
+    private final FileSlice slice;
+    private final Positions wanted;
+    private final Reader file;
+    private final List<StripeInformation> stripes;
+    private final OrcPruning pruning;
+    private final FieldBinding binding;
+    private final Function<Record, RowData> rows;
+    private final OrcRowReader<Record> records;
+    private final Reader.Options options;
+    private final VectorizedRowBatch vectors;
+    private final VectorizedRowBatch projectedVectors;
+
+    private @Nullable RecordReader stripe;
+    private int nextStripe;
+    private long stripeEnd;
+    private long position;
+    private int nextInVectors;
+
+    OrcRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted) throws IOException {
+        this.slice = slice;
+        this.wanted = wanted;
+        this.file = OrcInput.open(stream, slice.file().getLength());
+        this.stripes = file.getStripes();
+
+        TypeDescription fileSchema = file.getSchema().clone();
+        if (columnsById(fileSchema).isEmpty()) {
+            assignIds(fileSchema, projection.requireNameMapping().asMappedFields());
+        }
+        Map<Integer, TypeDescription> columns = columnsById(fileSchema);
+        this.binding = new FieldBinding(projection, slice.constants(), columns.keySet());
+        this.pruning = new OrcPruning(file, columns, projection, binding);
+        Schema readSchema = binding.readSchema(projection.schema().columns());
+        this.rows = binding.rows(readSchema);
+        TypeDescription projected = ORCSchemaUtil.buildOrcProjection(readSchema, fileSchema);
+        this.records = GenericOrcReader.buildReader(readSchema, projected);
+
+        // ORC matches columns by place in files that Hive named _col0, _col1 and so on, so each keeps its place.
+        TypeDescription inPlace = TypeDescription.createStruct();
+        for (String name : fileSchema.getFieldNames()) {
+            inPlace.addField(
+                    name,
+                    child(projected.getFieldNames().contains(name) ? projected : fileSchema, name)
+                            .clone());
+        }
+        boolean[] include = new boolean[inPlace.getMaximumId() + 1];
+        include[0] = true;
+        this.vectors = inPlace.createRowBatch(rowsPerRead(file));
+        this.projectedVectors = new VectorizedRowBatch(readSchema.columns().size(), 0);
+        for (int i = 0; i < projectedVectors.numCols; i++) {
+            int place =
+                    inPlace.getFieldNames().indexOf(projected.getFieldNames().get(i));
+            TypeDescription column = inPlace.getChildren().get(place);
+            Arrays.fill(include, column.getId(), column.getMaximumId() + 1, true);
+            projectedVectors.cols[i] = vectors.cols[place];
+        }
+        this.options = file.options().schema(inPlace).include(include);
+        vectors.size = 0;
+    }
+
+    @Override
+    public @Nullable RowBatch next() throws IOException {
+        var batch = new RowListBatch();
+        long bytesBefore = binding.bytesMade();
+        while (batch.hasRoom(binding, bytesBefore) && (nextInVectors < vectors.size || readVectors())) {
+            if (wanted.contains(position)) {
+                batch.add(position, rows.apply(records.read(projectedVectors, nextInVectors)));
+            }
+            nextInVectors++;
+            position++;
+        }
+        return batch.size() == 0 ? null : batch;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (file) {
+            closeStripe();
+        }
+    }
+
+    private boolean readVectors() throws IOException {
+        while (!wanted.containsAny(position, stripeEnd) || position == stripeEnd) {
+            closeStripe();
+            position = stripeEnd;
+            if (nextStripe == stripes.size()) {
+                return false;
+            }
+            int index = nextStripe++;
+            StripeInformation info = stripes.get(index);
+            stripeEnd += info.getNumberOfRows();
+            if (slice.contains(info.getOffset())
+                    && wanted.containsAny(position, stripeEnd)
+                    && pruning.mayMatch(index)) {
+                stripe = file.rows(options.range(info.getOffset(), 1));
+            } else {
+                position = stripeEnd;
+            }
+        }
+        if (!requireNonNull(stripe).nextBatch(vectors)) {
+            throw new EOFException("A stripe ends at row %s, not %s.".formatted(position, stripeEnd));
+        }
+        projectedVectors.size = vectors.size;
+        nextInVectors = 0;
+        return true;
+    }
+
+    private void closeStripe() throws IOException {
+        if (stripe != null) {
+            stripe.close();
+            stripe = null;
+        }
+    }
+
+    private static int rowsPerRead(Reader file) {
+        long bytesPerRow = file.getRawDataSize() / Math.max(1, file.getNumberOfRows()) + 1;
+        return (int) Math.max(1, Math.min(VectorizedRowBatch.DEFAULT_SIZE, FileReaders.BATCH_BYTES / bytesPerRow));
+    }
+
+    private static TypeDescription child(TypeDescription struct, String name) {
+        return struct.getChildren().get(struct.getFieldNames().indexOf(name));
+    }
+
+    private static Map<Integer, TypeDescription> columnsById(TypeDescription schema) {
+        Map<Integer, TypeDescription> columns = new HashMap<>();
+        for (int i = 1; i <= schema.getMaximumId(); i++) {
+            TypeDescription column = schema.findSubtype(i);
+            if (column.getAttributeValue(ID_ATTRIBUTE) != null) {
+                columns.put(ORCSchemaUtil.fieldId(column), column);
+            }
+        }
+        return columns;
+    }
+
+    private static void assignIds(TypeDescription type, @Nullable MappedFields mapping) {
+        List<String> names =
+                switch (type.getCategory()) {
+                    case STRUCT -> type.getFieldNames();
+                    case LIST -> List.of("element");
+                    case MAP -> List.of("key", "value");
+                    default -> List.of();
+                };
+        for (int i = 0; mapping != null && i < names.size(); i++) {
+            Integer id = mapping.id(names.get(i));
+            if (id != null) {
+                TypeDescription child = type.getChildren().get(i);
+                child.setAttribute(ID_ATTRIBUTE, id.toString());
+                assignIds(child, mapping.field(id).nestedMapping());
+            }
+        }
+    }
+}
