@@ -1,0 +1,55 @@
+package dev.lakeferry.sink.internal.table;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.table.CatalogEnvironment;
+import org.apache.paimon.table.FileStoreTable;
+
+/** A loaded table and the connection behind it. Both hold credentials: keep them out of state. */
+@Internal
+public final class OpenTable implements Closeable {
+    private final TableAccess access;
+    private final FileStoreTable table;
+    private final AutoCloseable connection;
+
+    OpenTable(TableAccess access, FileStoreTable table, AutoCloseable connection) {
+        this.access = access;
+        this.table = table;
+        this.connection = connection;
+    }
+
+    /** The table, at the schema that was latest when it was loaded. */
+    public FileStoreTable table() {
+        return table;
+    }
+
+    /** Refuses a table whose options ask for behaviour that the sink lacks, or whose commits could be lost. */
+    public void requireWritable() {
+        TableSupport.check(access.toString(), table.schema().toSchema());
+        requireAtomicCommits();
+    }
+
+    /** Refuses a table on an object store that has neither a lock nor a catalog to order its commits. */
+    public void requireAtomicCommits() {
+        CatalogEnvironment catalog = table.catalogEnvironment();
+        if (!catalog.supportsVersionManagement() && catalog.lockFactory() == null) {
+            AtomicCommits.requireWithoutLock(table.location(), access.options());
+        }
+    }
+
+    /** Tells this table from any other, one made later under its name included. A move or a rename keeps it. */
+    public String id() {
+        String uuid = table.catalogEnvironment().uuid();
+        return uuid != null ? uuid : "created-" + table.schemaManager().earliestCreationTime();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            connection.close();
+        } catch (Exception e) {
+            throw access.failure("close", e);
+        }
+    }
+}

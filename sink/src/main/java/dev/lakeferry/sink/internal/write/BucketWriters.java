@@ -1,0 +1,177 @@
+package dev.lakeferry.sink.internal.write;
+
+import dev.lakeferry.common.internal.Refusal;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.operation.AbstractFileStoreWrite;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.paimon.table.sink.TableWriteImpl;
+import org.apache.paimon.types.RowKind;
+import org.apache.paimon.utils.IOUtils;
+
+/**
+ * The writers of the buckets that one channel owns. They share a heap buffer of {@code write-buffer-size}, which spills
+ * to disk, and one compaction thread. Call it from one thread.
+ *
+ * <p>A bucket's writer reads the table's files when its first row comes, and goes on from their sequence numbers. So
+ * every earlier commit must be in the table by then, and what {@link #prepareCommit} returns must be committed in
+ * order. A commit's compaction may be left out only if these writers are then thrown away.
+ */
+@Internal
+@SuppressWarnings("try") // Paimon's close() declares Exception.
+public final class BucketWriters implements AutoCloseable {
+    private record Bucket(BinaryRow partition, int number) {}
+
+    private final String commitUser;
+    private final WriteMode mode;
+    private final IOManager spill;
+    private final FullCompactionSchedule fullCompaction;
+    private final Set<Bucket> awaitingFullCompaction = new HashSet<>();
+    private final boolean insertOnly;
+    private FileStoreTable table;
+    private TableWriteImpl<?> write;
+    private volatile long backlog;
+
+    /** The files must be committed under {@code commitUser}, or idle buckets' writers are never freed. */
+    public BucketWriters(FileStoreTable table, String commitUser, WriteMode mode, String[] spillFolders) {
+        this.table = table;
+        this.commitUser = commitUser;
+        this.mode = mode;
+        this.spill = IOManager.create(spillFolders);
+        this.fullCompaction = new FullCompactionSchedule(table.coreOptions());
+        this.insertOnly = table.primaryKeys().isEmpty() && !table.coreOptions().ignoreDelete();
+        this.write = open(table);
+    }
+
+    /** Whether readers miss rows or changelog until a compaction, so that {@link #resumeCompaction} has work. */
+    public static boolean dependsOnCompaction(CoreOptions options) {
+        return !options.writeOnly() && (options.needLookup() || new FullCompactionSchedule(options).isOn());
+    }
+
+    /** The row may be reused once this returns. */
+    public void write(InternalRow row, int bucket) throws Exception {
+        if (insertOnly && row.getRowKind().isRetract() && !ignoredUpdateBefore(row)) {
+            throw new Refusal(
+                    "Cannot write a %s row to %s, which has no primary key. Give the table a key, or set ignore-delete=true."
+                            .formatted(row.getRowKind(), table.name()));
+        }
+        write.write(row, bucket);
+    }
+
+    /**
+     * Flushes every bucket and hands over its new files. It waits for compaction where lookup, deletion vectors or a
+     * full compaction that is due need it.
+     *
+     * @param identifier no lower than that of the commit that will hold these files, and never falling
+     */
+    public List<CommitMessage> prepareCommit(long identifier) throws Exception {
+        boolean full = fullCompaction.isDue(identifier);
+        return flush(identifier, full, full || table.coreOptions().prepareCommitWaitCompaction());
+    }
+
+    /** As {@link #prepareCommit}, when no more rows will come: it finishes every compaction that is owed. */
+    public List<CommitMessage> prepareLastCommit(long identifier) throws Exception {
+        return flush(identifier, fullCompaction.isOn(), true);
+    }
+
+    /**
+     * Takes up the compactions that an earlier run owed, which would otherwise wait for the bucket's next row.
+     *
+     * @param mine tells, by partition and bucket, what this channel owns
+     */
+    public void resumeCompaction(BiPredicate<BinaryRow, Integer> mine) throws Exception {
+        CoreOptions options = table.coreOptions();
+        if (!dependsOnCompaction(options)) {
+            return;
+        }
+        int lowestSettled = fullCompaction.isOn() ? options.numLevels() - 1 : 1;
+        Set<Bucket> owed = new HashSet<>();
+        table.store()
+                .newScan()
+                .dropStats()
+                .withLevelFilter(level -> level < lowestSettled)
+                .readFileIterator()
+                .forEachRemaining(file -> {
+                    if (mine.test(file.partition(), file.bucket())) {
+                        owed.add(new Bucket(file.partition().copy(), file.bucket()));
+                    }
+                });
+        for (Bucket bucket : owed) {
+            write.compact(bucket.partition(), bucket.number(), false);
+        }
+    }
+
+    /** Goes on under a newer schema of the same table. Files that are not yet handed over or committed are kept. */
+    public void switchTo(FileStoreTable altered) throws Exception {
+        write = move(write, open(altered));
+        table = altered;
+    }
+
+    /** The files that compaction had yet to merge in the open buckets at the last flush. Any thread may ask. */
+    public long compactionBacklog() {
+        return backlog;
+    }
+
+    /** Deletes the files that were not handed over. */
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(write, spill);
+    }
+
+    private boolean ignoredUpdateBefore(InternalRow row) {
+        return row.getRowKind() == RowKind.UPDATE_BEFORE && table.coreOptions().ignoreUpdateBefore();
+    }
+
+    private List<CommitMessage> flush(long identifier, boolean full, boolean wait) throws Exception {
+        var buckets = (AbstractFileStoreWrite<?>) write.getWrite();
+        if (fullCompaction.isOn()) {
+            buckets.getActiveBuckets()
+                    .forEach((partition, numbers) ->
+                            numbers.forEach(number -> awaitingFullCompaction.add(new Bucket(partition, number))));
+        }
+        if (full) {
+            for (Bucket bucket : awaitingFullCompaction) {
+                write.compact(bucket.partition(), bucket.number(), true);
+            }
+            awaitingFullCompaction.clear();
+        }
+        List<CommitMessage> messages = write.prepareCommit(wait, identifier);
+        backlog = buckets.writers().values().stream()
+                .flatMap(partition -> partition.values().stream())
+                .flatMap(bucket -> bucket.writer.dataFiles().stream())
+                .filter(this::awaitsCompaction)
+                .count();
+        return messages.stream()
+                .filter(message -> !((CommitMessageImpl) message).isEmpty())
+                .toList();
+    }
+
+    private boolean awaitsCompaction(DataFileMeta file) {
+        return table.primaryKeys().isEmpty()
+                ? file.fileSize() < table.coreOptions().compactionFileSize(false)
+                : file.level() == 0;
+    }
+
+    private TableWriteImpl<?> open(FileStoreTable target) {
+        return target.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+    }
+
+    @SuppressWarnings("unchecked") // Both write the same table, so their record type is the same.
+    private static <T> TableWriteImpl<T> move(TableWriteImpl<T> from, TableWriteImpl<?> to) throws Exception {
+        var state = from.checkpoint();
+        from.close();
+        TableWriteImpl<T> next = (TableWriteImpl<T>) to;
+        next.restore(state);
+        return next;
+    }
+}
