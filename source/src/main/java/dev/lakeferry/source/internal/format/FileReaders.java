@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.type.ColumnException;
 import java.io.IOException;
 import java.util.Objects;
@@ -21,7 +22,8 @@ public final class FileReaders {
 
     /**
      * Opens the rows of {@code slice} that are {@code wanted}. Here and in reading, a type or value that Flink cannot
-     * hold is a {@code ColumnException}, and any other failure an {@link IOException} that names the file.
+     * hold is a {@code ColumnException}, a file that can never be read a {@link Refusal}, and any other failure an
+     * {@link IOException}; the last two name the file.
      */
     public static FileRows open(FileSlice slice, Projection projection, Positions wanted) throws IOException {
         SeekableInputStream stream = namingFile(slice, () -> slice.file().newStream());
@@ -45,6 +47,8 @@ public final class FileReaders {
             return read.get();
         } catch (ColumnException e) {
             throw e;
+        } catch (Refusal e) {
+            throw new Refusal("Cannot read file %s: %s".formatted(slice.file().location(), e.getMessage()), e);
         } catch (IOException | RuntimeException e) {
             throw new IOException(
                     "Cannot read file %s: %s"

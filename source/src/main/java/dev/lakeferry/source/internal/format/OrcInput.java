@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
+import java.io.EOFException;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -19,6 +20,10 @@ final class OrcInput extends FSInputStream {
     }
 
     static Reader open(SeekableInputStream stream, long length) throws IOException {
+        if (length == 0) {
+            // ORC would take it for a file with no columns and no rows.
+            throw new EOFException("It is empty.");
+        }
         var files = new FilterFileSystem() {
             @Override
             public FSDataInputStream open(Path path) {

@@ -1,33 +1,50 @@
 package dev.lakeferry.source.internal.format;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.function.Function;
-import org.apache.flink.table.data.RowData;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.data.parquet.GenericParquetReaders;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
-import org.apache.iceberg.parquet.ParquetValueReader;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Parquet. A row group belongs to the slice that holds its middle byte. */
+/**
+ * Reads Parquet, choosing for each top-level column between the vectorised reader and Iceberg's. A row group belongs to
+ * the slice that holds its middle byte.
+ */
 final class ParquetRows implements FileRows {
     private final FileSlice slice;
     private final Positions wanted;
     private final ParquetFileReader file;
-    private final FieldBinding binding;
-    private final Function<Record, RowData> rows;
-    private final ParquetValueReader<Record> records;
+    private final Predicate<BlockMetaData> mayMatch;
+    private final int arity;
+    private final List<Flat> flats = new ArrayList<>();
+    private final List<Constant> constants = new ArrayList<>();
+    private final @Nullable RecordColumns others;
+
+    private final List<FlatColumnReader> flatReaders = new ArrayList<>();
+    private final int[] scratch = new int[FileReaders.BATCH_ROWS];
     private int nextGroup;
     private long groupEnd;
     private long position;
+
+    private record Flat(int place, ColumnDescriptor column, FlatType type) {}
+
+    private record Constant(int place, @Nullable Object value) {}
 
     ParquetRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted)
             throws IOException {
@@ -38,57 +55,112 @@ final class ParquetRows implements FileRows {
         if (!ParquetSchemaUtil.hasIds(schema)) {
             schema = ParquetSchemaUtil.applyNameMapping(schema, projection.requireNameMapping());
         }
-        Set<Integer> ids = new HashSet<>();
-        collect(schema, ids);
-        this.binding = new FieldBinding(projection, slice.constants(), ids);
-        Schema readSchema = binding.readSchema(projection.schema().columns());
-        this.rows = binding.rows(readSchema);
-        this.records = GenericParquetReaders.buildReader(readSchema, schema);
-        file.setRequestedSchema(ParquetSchemaUtil.pruneColumns(schema, readSchema));
-    }
+        Map<Integer, Type> storedById = fieldsById(schema);
+        var binding = new FieldBinding(projection, slice.constants(), storedById.keySet());
+        this.mayMatch = ParquetPruning.mayMatch(file, schema, storedById, projection, binding);
 
-    private static void collect(GroupType group, Set<Integer> ids) {
-        for (var field : group.getFields()) {
-            if (field.getId() != null) {
-                ids.add(field.getId().intValue());
+        List<NestedField> fields = projection.schema().columns();
+        this.arity = fields.size();
+        Map<Integer, NestedField> otherFields = new LinkedHashMap<>();
+        List<Type> otherColumns = new ArrayList<>();
+        List<ColumnDescriptor> leaves = new ArrayList<>();
+        for (int place = 0; place < arity; place++) {
+            NestedField field = fields.get(place);
+            if (!binding.isStored(field)) {
+                constants.add(new Constant(place, binding.constant(field)));
+                continue;
             }
-            if (!field.isPrimitive()) {
-                collect(field.asGroupType(), ids);
+            Type stored = requireNonNull(storedById.get(field.fieldId()));
+            if (!stored.equals(ParquetSchemaUtil.fieldType(schema, stored.getName()))) {
+                throw new IOException("Its field %s, '%s', is not at the top level, where the table has '%s'."
+                        .formatted(field.fieldId(), stored.getName(), field.name()));
+            }
+            FlatType type = stored.isPrimitive() && !stored.isRepetition(Type.Repetition.REPEATED)
+                    ? FlatType.of(field.type(), stored.asPrimitiveType(), projection.time(), field.name())
+                    : null;
+            if (type == null) {
+                otherFields.put(place, field);
+                otherColumns.add(stored);
+            } else {
+                ColumnDescriptor column = schema.getColumnDescription(new String[] {stored.getName()});
+                flats.add(new Flat(place, column, type));
+                leaves.add(column);
             }
         }
+        this.others = otherFields.isEmpty() ? null : new RecordColumns(otherFields, otherColumns, binding);
+        if (others != null) {
+            leaves.addAll(others.leaves());
+        }
+        file.setRequestedSchema(leaves);
     }
 
     @Override
     public @Nullable RowBatch next() throws IOException {
-        var batch = new RowListBatch();
-        long bytesBefore = binding.bytesMade();
-        while (batch.hasRoom(binding, bytesBefore) && (position < groupEnd || readGroup())) {
-            Record record = records.read(null);
-            if (wanted.contains(position)) {
-                batch.add(position, rows.apply(record));
+        while ((position < groupEnd && wanted.containsAny(position, groupEnd)) || startRowGroup()) {
+            int span = (int) Math.min(FileReaders.BATCH_ROWS, groupEnd - position);
+            for (FlatColumnReader reader : flatReaders) {
+                span = Math.min(span, reader.available());
             }
-            position++;
-        }
-        return batch.size() == 0 ? null : batch;
-    }
-
-    private boolean readGroup() throws IOException {
-        while (nextGroup < file.getRowGroups().size()) {
-            BlockMetaData group = file.getRowGroups().get(nextGroup++);
-            groupEnd += group.getRowCount();
-            if (group.getRowCount() > 0
-                    && slice.contains(group.getStartingPos() + group.getCompressedSize() / 2)
-                    && wanted.containsAny(position, groupEnd)) {
-                records.setPageSource(file.readRowGroup(nextGroup - 1));
-                return true;
+            Selection selection = Selection.of(wanted, position, span);
+            Column[] columns = new Column[arity];
+            if (others != null) {
+                selection = others.read(selection, columns);
             }
-            position = groupEnd;
+            for (int i = 0; i < flats.size(); i++) {
+                columns[flats.get(i).place()] = flatReaders.get(i).read(selection);
+            }
+            for (Constant constant : constants) {
+                @Nullable Object[] values = new Object[selection.size()];
+                Arrays.fill(values, constant.value());
+                columns[constant.place()] = new Column(values);
+            }
+            position += selection.span();
+            if (selection.size() > 0) {
+                return new ColumnBatch(columns, selection);
+            }
         }
-        return false;
+        return null;
     }
 
     @Override
     public void close() throws IOException {
         file.close();
+    }
+
+    private boolean startRowGroup() throws IOException {
+        flatReaders.clear();
+        for (position = groupEnd; nextGroup < file.getRowGroups().size(); position = groupEnd) {
+            int index = nextGroup++;
+            BlockMetaData group = file.getRowGroups().get(index);
+            groupEnd += group.getRowCount();
+            if (position < groupEnd
+                    && slice.contains(group.getStartingPos() + group.getCompressedSize() / 2)
+                    && wanted.containsAny(position, groupEnd)
+                    && mayMatch.test(group)) {
+                PageReadStore pages = file.readRowGroup(index);
+                for (Flat flat : flats) {
+                    flatReaders.add(new FlatColumnReader(
+                            flat.column(), flat.type(), pages.getPageReader(flat.column()), scratch));
+                }
+                if (others != null) {
+                    others.start(pages);
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static Map<Integer, Type> fieldsById(GroupType group) {
+        Map<Integer, Type> fields = new HashMap<>();
+        for (Type field : group.getFields()) {
+            if (!field.isPrimitive()) {
+                fieldsById(field.asGroupType()).forEach(fields::putIfAbsent);
+            }
+            if (field.getId() != null) {
+                fields.put(field.getId().intValue(), field);
+            }
+        }
+        return fields;
     }
 }

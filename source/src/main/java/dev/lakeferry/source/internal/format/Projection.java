@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.format;
 
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.type.TimeMapping;
-import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record Projection(Schema schema, @Nullable NameMapping nameMapping, TimeMapping time, Expression pruning) {
     /** For a file without field ids. A guess by name or order would misread it after a rename or a drop. */
-    NameMapping requireNameMapping() throws IOException {
+    NameMapping requireNameMapping() {
         if (nameMapping == null) {
-            throw new IOException("It has no field ids, and the table has no name mapping."
+            throw new Refusal("It has no field ids, and the table has no name mapping."
                     + " Set the table property 'schema.name-mapping.default'.");
         }
         return nameMapping;

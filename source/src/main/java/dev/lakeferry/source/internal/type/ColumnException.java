@@ -1,10 +1,11 @@
 package dev.lakeferry.source.internal.type;
 
+import dev.lakeferry.common.internal.Refusal;
 import org.apache.flink.annotation.Internal;
 
-/** A column's type, or one of its values, cannot be read exactly. Reading again will not help. */
+/** A column's type, or one of its values, cannot be read exactly. */
 @Internal
-public final class ColumnException extends IllegalArgumentException {
+public final class ColumnException extends Refusal {
     private static final long serialVersionUID = 1L;
 
     /** The reason is a clause with no full stop; the remedy is to leave the column out. */

@@ -1,0 +1,34 @@
+package dev.lakeferry.source.internal.format;
+
+import org.apache.flink.table.data.RowData;
+
+/** A batch that is held column by column. Its arrays are its own, so nothing has to come back for reuse. */
+final class ColumnBatch implements RowBatch {
+    private final Selection selection;
+    private Column[] columns;
+
+    ColumnBatch(Column[] columns, Selection selection) {
+        this.columns = columns;
+        this.selection = selection;
+    }
+
+    @Override
+    public int size() {
+        return selection.size();
+    }
+
+    @Override
+    public long position(int i) {
+        return selection.position(i);
+    }
+
+    @Override
+    public RowData row(int i) {
+        return new ColumnRow(columns, i);
+    }
+
+    @Override
+    public void recycle() {
+        columns = new Column[0];
+    }
+}

@@ -1,0 +1,171 @@
+package dev.lakeferry.source.internal.format;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.common.internal.Refusal;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.LongUnaryOperator;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.page.DataPage;
+import org.apache.parquet.column.page.DataPageV1;
+import org.apache.parquet.column.page.DataPageV2;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.page.PageReader;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one row group of a top-level Parquet column that is not nested, many values at a time. */
+final class FlatColumnReader {
+    private final ColumnDescriptor column;
+    private final FlatType type;
+    private final PageReader pages;
+    private final int[] scratch;
+    private long[] numberDictionary = {};
+    private @Nullable Object[] bytesDictionary = {};
+    private long bytesPerDictionaryValue;
+
+    private @Nullable HybridDecoder levels;
+    private @Nullable PageValues values;
+    private int leftInPage;
+    private long rowsPerRead;
+
+    /** {@code scratch} has room for a batch, and may be shared by the readers of one thread. */
+    FlatColumnReader(ColumnDescriptor column, FlatType type, PageReader pages, int[] scratch) throws IOException {
+        this.column = column;
+        this.type = type;
+        this.pages = pages;
+        this.scratch = scratch;
+        DictionaryPage dictionary = pages.readDictionaryPage();
+        if (dictionary != null) {
+            int size = dictionary.getDictionarySize();
+            var entries =
+                    new PageValues(column, Encoding.PLAIN, ParquetCodecs.buffer(dictionary.getBytes()), size, null);
+            bytesPerDictionaryValue = entries.bytesPerValue();
+            if (type instanceof FlatType.Bytes bytes) {
+                bytesDictionary = new Object[size];
+                entries.readBytes(bytes, bytesDictionary, size);
+            } else {
+                numberDictionary = new long[size];
+                entries.readNumbers(numberDictionary, size);
+            }
+        }
+    }
+
+    /** How many rows the next read may span, at least one. A read stays in one page, so a batch pins no more. */
+    int available() throws IOException {
+        while (leftInPage == 0) {
+            readPage();
+        }
+        return (int) Math.min(leftInPage, rowsPerRead);
+    }
+
+    /** Reads the selection's whole run, and returns its wanted rows. */
+    Column read(Selection selection) throws IOException {
+        int rows = selection.span();
+        leftInPage -= rows;
+        boolean[] nulls = Column.NO_NULLS;
+        int present = rows;
+        if (levels != null && !levels.skipIfAll(1, rows)) {
+            levels.read(scratch, rows);
+            nulls = new boolean[rows];
+            present = 0;
+            for (int i = 0; i < rows; i++) {
+                nulls[i] = scratch[i] == 0;
+                present += scratch[i];
+            }
+        }
+        return type instanceof FlatType.Bytes bytes
+                ? readBytes(bytes, selection, nulls, present)
+                : readNumbers((FlatType.Numbers) type, selection, nulls, present);
+    }
+
+    private Column readNumbers(FlatType.Numbers numbers, Selection selection, boolean[] nulls, int present)
+            throws IOException {
+        long[] out = new long[selection.span()];
+        PageValues page = requireNonNull(values);
+        if (present > 0 && page.usesDictionary()) {
+            page.readIndexes(scratch, present);
+            for (int i = 0; i < present; i++) {
+                out[i] = numberDictionary[scratch[i]];
+            }
+        } else if (present > 0) {
+            page.readNumbers(out, present);
+        }
+        for (int row = out.length - 1, from = present - 1; row > from; row--) {
+            out[row] = nulls[row] ? 0 : out[from--];
+        }
+        if (selection.size() < out.length) {
+            for (int i = 0; i < selection.size(); i++) {
+                out[i] = out[selection.offset(i)];
+            }
+            for (int i = 0; present < out.length && i < selection.size(); i++) {
+                nulls[i] = nulls[selection.offset(i)];
+            }
+        }
+        // Only now, so that a value which Flink cannot hold does no harm in a deleted row.
+        LongUnaryOperator adjust = numbers.adjust();
+        for (int i = 0; adjust != null && i < selection.size(); i++) {
+            out[i] = adjust.applyAsLong(out[i]);
+        }
+        return new Column(out, nulls, numbers.nanos());
+    }
+
+    private Column readBytes(FlatType.Bytes bytes, Selection selection, boolean[] nulls, int present)
+            throws IOException {
+        @Nullable Object[] out = new Object[selection.span()];
+        PageValues page = requireNonNull(values);
+        if (present > 0 && page.usesDictionary()) {
+            page.readIndexes(scratch, present);
+            for (int i = 0; i < present; i++) {
+                out[i] = bytesDictionary[scratch[i]];
+            }
+        } else if (present > 0) {
+            page.readBytes(bytes, out, present);
+        }
+        for (int row = out.length - 1, from = present - 1; row > from; row--) {
+            out[row] = nulls[row] ? null : out[from--];
+        }
+        if (selection.size() < out.length) {
+            for (int i = 0; i < selection.size(); i++) {
+                out[i] = out[selection.offset(i)];
+            }
+        }
+        return new Column(out);
+    }
+
+    private void readPage() throws IOException {
+        DataPage page = pages.readPage();
+        boolean optional = column.getMaxDefinitionLevel() > 0;
+        ByteBuffer data;
+        Encoding encoding;
+        if (page instanceof DataPageV2 v2) {
+            data = ParquetCodecs.buffer(v2.getData());
+            encoding = v2.getDataEncoding();
+            levels = optional ? new HybridDecoder(ParquetCodecs.buffer(v2.getDefinitionLevels()), 1) : null;
+        } else if (page instanceof DataPageV1 v1) {
+            data = ParquetCodecs.buffer(v1.getBytes()).order(ByteOrder.LITTLE_ENDIAN);
+            encoding = v1.getValueEncoding();
+            levels = optional ? takeLevels(data, v1.getDlEncoding()) : null;
+        } else {
+            throw new EOFException("Column %s has fewer values than its row group has rows.".formatted(column));
+        }
+        leftInPage = page.getValueCount();
+        values = new PageValues(column, encoding, data, leftInPage, values);
+        long bytesPerValue = values.usesDictionary() ? bytesPerDictionaryValue : values.bytesPerValue();
+        rowsPerRead = Math.max(1, FileReaders.BATCH_BYTES / (bytesPerValue + 1));
+    }
+
+    private HybridDecoder takeLevels(ByteBuffer data, Encoding encoding) {
+        if (encoding != Encoding.RLE) {
+            throw new Refusal("Column %s marks its nulls in the obsolete encoding %s. Rewrite the file."
+                    .formatted(column, encoding));
+        }
+        int length = data.getInt();
+        var decoder = new HybridDecoder(data.slice(data.position(), length), 1);
+        data.position(data.position() + length);
+        return decoder;
+    }
+}
