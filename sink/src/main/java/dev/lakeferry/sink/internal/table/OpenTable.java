@@ -3,6 +3,7 @@ package dev.lakeferry.sink.internal.table;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
+import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.CatalogEnvironment;
 import org.apache.paimon.table.FileStoreTable;
 
@@ -22,6 +23,11 @@ public final class OpenTable implements Closeable {
     /** The table, at the schema that was latest when it was loaded. */
     public FileStoreTable table() {
         return table;
+    }
+
+    /** The same table and connection, at a schema and options that were read earlier. Close either one. */
+    public OpenTable withSchema(TableSchema schema) {
+        return new OpenTable(access, table.copy(schema), connection);
     }
 
     /** Refuses a table whose options ask for behaviour that the sink lacks, or whose commits could be lost. */

@@ -78,6 +78,8 @@ public final class TableSupport {
                                 .formatted(table, option.key(), value, option.behaviour()));
             }
         }
+        requireNumber(table, options, PARALLELISM, "[1-9][0-9]{0,3}", "a number from 1 to 9999");
+        requireNumber(table, options, END_INPUT_WATERMARK, "-?[0-9]{1,18}|9223372036854775807", "epoch milliseconds");
         int buckets = CoreOptions.fromMap(options).bucket();
         if (buckets == BucketMode.POSTPONE_BUCKET) {
             throw new IllegalArgumentException(
@@ -88,6 +90,15 @@ public final class TableSupport {
             throw new IllegalArgumentException(
                     "Cannot write %s: this sink does not support cross-partition upsert. Make the partition columns %s part of the primary key %s."
                             .formatted(table, schema.partitionKeys(), schema.primaryKeys()));
+        }
+    }
+
+    private static void requireNumber(
+            String table, Map<String, String> options, String key, String pattern, String expected) {
+        String value = options.get(key);
+        if (value != null && !value.strip().matches(pattern)) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s with %s=%s. Give %s.".formatted(table, key, value, expected));
         }
     }
 

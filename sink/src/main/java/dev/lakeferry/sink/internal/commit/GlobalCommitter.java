@@ -1,0 +1,172 @@
+package dev.lakeferry.sink.internal.commit;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.state.Committable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.TagCreationMode;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.operation.PartitionExpire;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.TableCommitImpl;
+import org.apache.paimon.tag.TagBatchCreation;
+import org.apache.paimon.utils.IOUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Turns each of one run's committables into one Paimon commit, in order. Before every attempt it reads from the table
+ * how far the run has got, so an attempt whose outcome is unknown is never applied twice.
+ */
+@Internal
+@SuppressWarnings("try") // Paimon's close() declares Exception.
+public final class GlobalCommitter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(GlobalCommitter.class);
+    private static final int ATTEMPTS = 3;
+
+    private final FileStoreTable table;
+    private final String commitUser;
+    private final @Nullable Map<String, String> overwrite;
+    private TableCommitImpl commit;
+    private long seen;
+    private @Nullable Snapshot newest;
+    private @Nullable Long watermark;
+
+    /**
+     * Commits as {@code commitUser}, whose snapshots all come after {@code startSnapshot}.
+     *
+     * @param overwrite the partitions that the commit replaces, in Paimon's terms, or null to add to the table
+     */
+    public GlobalCommitter(
+            FileStoreTable table, String commitUser, long startSnapshot, @Nullable Map<String, String> overwrite) {
+        this.table = table;
+        this.commitUser = commitUser;
+        this.overwrite = overwrite;
+        this.seen = startSnapshot;
+        this.commit = table.newCommit(commitUser);
+    }
+
+    /** Returns false if the table had it already. */
+    public boolean commit(Committable committable) throws Exception {
+        boolean forced = needsSnapshot(committable);
+        if (committable.messages().isEmpty() && !forced && !committable.last()) {
+            return true;
+        }
+        boolean fresh = landed(committable) == null;
+        for (int attempt = 1; !tryCommit(committable, forced, attempt); attempt++) {
+            // Paimon's commit keeps a failure of its upkeep, and throws it again for ever.
+            IOUtils.closeQuietly(commit);
+            commit = table.newCommit(commitUser);
+        }
+        watermark = committable.watermark();
+        if (committable.last()) {
+            endInput();
+        }
+        return fresh;
+    }
+
+    @Override
+    public void close() throws Exception {
+        commit.close();
+    }
+
+    private boolean tryCommit(Committable committable, boolean forced, int attempt) throws IOException {
+        try {
+            Snapshot landed = landed(committable);
+            if (landed == null) {
+                commit.withOverwrite(overwrite).ignoreEmptyCommit(!forced);
+                commit.commit(manifest(committable, committable.messages()));
+            } else if (landed.commitKind() != Snapshot.CommitKind.COMPACT) {
+                commit.withOverwrite(null).ignoreEmptyCommit(true);
+                commit.commit(manifest(committable, Increments.compactions(committable.messages())));
+            }
+            return true;
+        } catch (Refusal e) {
+            throw e;
+        } catch (RuntimeException e) {
+            if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected").isPresent()
+                    && (!committable.hasNewFiles() || landed(committable) != null)) {
+                giveUpCompaction(committable, e);
+                return true;
+            }
+            if (attempt == ATTEMPTS) {
+                throw e;
+            }
+            LOG.warn("The commit of {} to {} failed. Trying again.", committable, table.name());
+            return false;
+        }
+    }
+
+    /** Bucket writers go on as if their compaction had landed, so they must start again from the table. */
+    private void giveUpCompaction(Committable committable, RuntimeException conflict) throws IOException {
+        if (table.bucketMode() != BucketMode.BUCKET_UNAWARE && !committable.last()) {
+            throw new IOException(
+                    "another job has compacted the same files. The rows are committed, and a restart goes on from them. Set write-only=true on this sink to leave compaction to that job.",
+                    conflict);
+        }
+        LOG.info("Left out a compaction of {}: another job has replaced its files.", table.name());
+    }
+
+    /** The latest of this committable's snapshots, or null. Refuses to go on once another run owns the job. */
+    private @Nullable Snapshot landed(Committable committable) {
+        long latest = Trail.latestId(table.snapshotManager());
+        String job = committable.origin().job();
+        Snapshot found = Trail.newest(table.snapshotManager(), seen, latest, snapshot -> Trail.isOf(snapshot, job));
+        Snapshot own = found == null ? newest : found;
+        if (own != null && !own.commitUser().equals(commitUser)) {
+            throw new Refusal(
+                    "Cannot commit to %s: another job from the same savepoint has taken over, as commit user %s. Go on with that job."
+                            .formatted(table.name(), own.commitUser()));
+        }
+        if (own != null && latest < own.id()) {
+            throw new Refusal(
+                    "Cannot commit to %s: it was rolled back past this job's snapshot %s. Restore a savepoint from before that."
+                            .formatted(table.name(), own.id()));
+        }
+        seen = latest;
+        newest = own;
+        return own != null && own.commitIdentifier() >= committable.checkpointId() ? own : null;
+    }
+
+    /** An empty commit is skipped, unless it overwrites, or tags or the table's options depend on it. */
+    private boolean needsSnapshot(Committable committable) {
+        CoreOptions options = table.coreOptions();
+        Long next = committable.watermark();
+        return overwrite != null
+                || commit.forceCreatingSnapshot()
+                || !options.toConfiguration()
+                        .getOptional(CoreOptions.SNAPSHOT_IGNORE_EMPTY_COMMIT)
+                        .orElse(true)
+                || (options.tagCreationMode() == TagCreationMode.WATERMARK && next != null && !next.equals(watermark));
+    }
+
+    private void endInput() {
+        CoreOptions options = table.coreOptions();
+        if (options.endInputCheckPartitionExpire() && !options.writeOnly()) {
+            // Paimon knows the end of input by this identifier, which must not stand under the run's own user.
+            PartitionExpire partitions = table.store().newPartitionExpire(commitUser + "-expire", table);
+            if (partitions != null) {
+                partitions.expire(Long.MAX_VALUE);
+            }
+        }
+        if (options.tagCreationMode() == TagCreationMode.BATCH) {
+            new TagBatchCreation(table).createTag();
+        }
+    }
+
+    private static ManifestCommittable manifest(Committable committable, List<CommitMessage> messages) {
+        return new ManifestCommittable(
+                committable.checkpointId(),
+                committable.watermark(),
+                messages,
+                Trail.commitProperties(committable.origin().job()));
+    }
+}

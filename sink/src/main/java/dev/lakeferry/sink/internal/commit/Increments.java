@@ -1,0 +1,32 @@
+package dev.lakeferry.sink.internal.commit;
+
+import java.util.List;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+
+/** Paimon commits new files in one snapshot and compactions in the next, so a crash can fall between them. */
+final class Increments {
+    private Increments() {}
+
+    static List<CommitMessage> newFiles(List<CommitMessage> messages) {
+        return messages.stream()
+                .map(CommitMessageImpl.class::cast)
+                .filter(message -> !message.newFilesIncrement().isEmpty())
+                .map(message -> with(message, message.newFilesIncrement(), CompactIncrement.emptyIncrement()))
+                .toList();
+    }
+
+    static List<CommitMessage> compactions(List<CommitMessage> messages) {
+        return messages.stream()
+                .map(CommitMessageImpl.class::cast)
+                .filter(message -> !message.compactIncrement().isEmpty())
+                .map(message -> with(message, DataIncrement.emptyIncrement(), message.compactIncrement()))
+                .toList();
+    }
+
+    private static CommitMessage with(CommitMessage bucket, DataIncrement data, CompactIncrement compaction) {
+        return new CommitMessageImpl(bucket.partition(), bucket.bucket(), bucket.totalBuckets(), data, compaction);
+    }
+}

@@ -1,0 +1,174 @@
+package dev.lakeferry.sink.internal.commit;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.state.Committable;
+import dev.lakeferry.sink.internal.state.Handover;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.TableCommitImpl;
+import org.apache.paimon.utils.SnapshotManager;
+
+/**
+ * Brings a table up to a restored checkpoint, or refuses before it changes anything. It may crash and run again.
+ *
+ * <p>Only new files are committed. Pending compactions are dropped: one may rest on another that a crash left out, or
+ * conflict with another job's, and the new writers redo what is owed.
+ */
+@Internal
+@SuppressWarnings("try") // Paimon's close() declares Exception.
+public final class Recovery {
+    private static final String START_AFRESH =
+            "give the sink a new uid and allow non-restored state, which drops its pending files and may repeat rows";
+
+    private final FileStoreTable table;
+    private final SnapshotManager snapshots;
+    private final String tableId;
+    private final String commitUser;
+    private final long restoredId;
+
+    /** For the run that commits as {@code commitUser} and began from checkpoint {@code restoredId}. */
+    public Recovery(FileStoreTable table, String tableId, String commitUser, long restoredId) {
+        this.table = table;
+        this.snapshots = table.snapshotManager();
+        this.tableId = tableId;
+        this.commitUser = commitUser;
+        this.restoredId = restoredId;
+    }
+
+    /**
+     * Takes the restored committables, oldest first. After the last it writes the mark that opens the {@link
+     * RestoreGate}.
+     *
+     * @return false if the table had the files already
+     */
+    public boolean recover(Committable pending) throws Exception {
+        List<Snapshot> trail = verifiedTrail(pending);
+        boolean missing = pending.hasNewFiles() && committedUpTo(trail) < pending.checkpointId();
+        if (missing) {
+            recommit(
+                    pending.origin().commitUser(),
+                    new ManifestCommittable(
+                            pending.checkpointId(),
+                            pending.watermark(),
+                            Increments.newFiles(pending.messages()),
+                            Trail.commitProperties(pending.origin().job())));
+        }
+        if ((pending.last() || pending.checkpointId() == restoredId) && !isMarked(trail)) {
+            mark(pending.origin());
+            // A job that is still running may have committed between the check and the mark.
+            verifiedTrail(pending);
+        }
+        return missing;
+    }
+
+    /** Commits what another sink left, under that sink's user, and then recovers {@code closing}. */
+    public void takeOver(Handover handover, Committable closing) throws Exception {
+        Snapshot theirs = Trail.newest(
+                snapshots,
+                0,
+                Trail.latestId(snapshots),
+                snapshot -> snapshot.commitUser().equals(handover.commitUser()));
+        long committed = theirs == null ? Committable.NONE : theirs.commitIdentifier();
+        if (committed > handover.checkpointId()
+                && handover.pending().stream().noneMatch(pending -> pending.identifier() == committed)) {
+            throw olderThanTable(committed);
+        }
+        if (verifiedTrail(closing).isEmpty()) {
+            if (theirs == null && Trail.expiredUpTo(snapshots) > 0) {
+                throw expired();
+            }
+            for (ManifestCommittable pending : handover.pending()) {
+                var files = Increments.newFiles(pending.fileCommittables());
+                if (pending.identifier() > committed && !files.isEmpty()) {
+                    recommit(
+                            handover.commitUser(),
+                            new ManifestCommittable(pending.identifier(), pending.watermark(), files));
+                }
+            }
+        }
+        recover(closing);
+    }
+
+    private List<Snapshot> verifiedTrail(Committable pending) {
+        Committable.Origin origin = pending.origin();
+        if (!origin.tableId().isEmpty() && !origin.tableId().equals(tableId)) {
+            throw refusal("its state is from another table, or from one that was dropped and made again."
+                    + " Point the sink at that table, or " + START_AFRESH);
+        }
+        List<Snapshot> trail = Trail.recent(snapshots, origin.job());
+        long expiredUpTo = Trail.expiredUpTo(snapshots);
+        if (trail.isEmpty() && expiredUpTo > pending.baseSnapshot()) {
+            throw expired();
+        }
+        if (!trail.isEmpty() && !leadsToRestoredCheckpoint(trail.get(0), origin)) {
+            throw refusal("another job from the same savepoint has written to the table, as commit user "
+                    + trail.get(0).commitUser() + ". Go on with that job, or restore its latest savepoint");
+        }
+        if (committedUpTo(trail) > restoredId) {
+            throw olderThanTable(committedUpTo(trail));
+        }
+        if (committedUpTo(trail) < pending.previous() && (!trail.isEmpty() || expiredUpTo == 0)) {
+            throw refusal("the table lacks the files of checkpoint " + pending.previous()
+                    + ", so it was rolled back. Restore a savepoint from before that");
+        }
+        return trail;
+    }
+
+    /** The snapshot is by the run that took the checkpoint, or marks an earlier restore of that same checkpoint. */
+    private boolean leadsToRestoredCheckpoint(Snapshot newest, Committable.Origin origin) {
+        return newest.commitUser().equals(origin.commitUser())
+                || (origin.commitUser().equals(Trail.restoredFrom(newest)) && newest.commitIdentifier() == restoredId);
+    }
+
+    private boolean isMarked(List<Snapshot> trail) {
+        return !trail.isEmpty()
+                && Trail.restoredFrom(trail.get(0)) != null
+                && trail.get(0).commitUser().equals(commitUser)
+                && trail.get(0).commitIdentifier() == restoredId;
+    }
+
+    private static long committedUpTo(List<Snapshot> trail) {
+        return trail.stream().mapToLong(Snapshot::commitIdentifier).max().orElse(Committable.NONE);
+    }
+
+    /** This call also checks that the files still exist, and are not in the table yet. */
+    private void recommit(String user, ManifestCommittable files) throws Exception {
+        try (TableCommitImpl commit = table.newCommit(user)) {
+            commit.filterAndCommitMultiple(List.of(files), true);
+        } catch (RuntimeException e) {
+            if (ExceptionUtils.findThrowableWithMessage(e, "need to be resubmitted have been deleted")
+                    .isPresent()) {
+                throw refusal("the pending files of checkpoint " + files.identifier()
+                        + " are not in its folder: they were removed as orphans, or belong to another table."
+                        + " Restore a later savepoint, or " + START_AFRESH);
+            }
+            throw e;
+        }
+    }
+
+    private void mark(Committable.Origin origin) throws Exception {
+        try (TableCommitImpl commit = table.newCommit(commitUser).ignoreEmptyCommit(false)) {
+            commit.commit(new ManifestCommittable(
+                    restoredId, null, List.of(), Trail.markProperties(origin.job(), origin.commitUser())));
+        }
+    }
+
+    private Refusal olderThanTable(long committed) {
+        return refusal("it is older than the table, which has this job's rows up to "
+                + (committed == Long.MAX_VALUE ? "the end of its input" : "checkpoint " + committed)
+                + ". Restore the latest checkpoint or savepoint, or roll the table back first");
+    }
+
+    private Refusal expired() {
+        return refusal("the snapshots that would show what this job committed have expired."
+                + " Raise snapshot.time-retained to outlast a stop. To go on now, " + START_AFRESH);
+    }
+
+    private Refusal refusal(String reason) {
+        return new Refusal("Cannot restore checkpoint %s into %s: %s.".formatted(restoredId, table.name(), reason));
+    }
+}

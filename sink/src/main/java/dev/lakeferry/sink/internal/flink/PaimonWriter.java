@@ -1,0 +1,126 @@
+package dev.lakeferry.sink.internal.flink;
+
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import dev.lakeferry.sink.internal.state.WrittenPartitions;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.internal.write.BucketWriters;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.util.IOUtils;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one channel's buckets, and hands their new files to {@link PreCommit}. It has no state.
+ *
+ * @param <T> what the user's stream holds. Sink V2 has no type for what the pre-write topology makes of it, which here
+ *     is {@link WriterInput}
+ */
+@Internal
+@SuppressWarnings("try") // Flink's close() declares Exception.
+public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMessage> {
+    private final SinkPlan plan;
+    private final OpenTable open;
+    private final String commitUser;
+    private final TaskInfo task;
+    private final BinaryRow reuse;
+    private final Counter records;
+    private final Counter bytes;
+    private volatile @Nullable BucketWriters writers;
+    private volatile long flushMillis;
+    private long checkpointId;
+    private boolean ended;
+
+    public PaimonWriter(SinkPlan plan, WriterInitContext context) throws IOException {
+        this.plan = plan;
+        this.open = plan.open();
+        this.commitUser = plan.commitUser(context.getJobInfo());
+        this.task = context.getTaskInfo();
+        this.reuse = new BinaryRow(plan.schema().fields().size());
+        SinkWriterMetricGroup metrics = context.metricGroup();
+        this.records = metrics.getNumRecordsSendCounter();
+        this.bytes = metrics.getNumBytesSendCounter();
+        metrics.setCurrentSendTimeGauge(() -> flushMillis);
+        metrics.gauge("compactionBacklog", (Gauge<Long>) this::backlog);
+    }
+
+    @Override
+    public void write(T input, Context context) throws IOException {
+        try {
+            if (input instanceof WriterInput.Row row) {
+                writers().write(RowEncoder.decode(row.bytes(), reuse), row.slot());
+                records.inc();
+            } else if (input instanceof WriterInput.Checkpoint checkpoint) {
+                checkpointId = checkpoint.id();
+            } else {
+                begin((WriterInput.Begin) input);
+            }
+        } catch (Exception e) {
+            throw plan.failure("write to", e);
+        }
+    }
+
+    @Override
+    public void flush(boolean endOfInput) {
+        ended = endOfInput;
+    }
+
+    @Override
+    public Collection<CommitMessage> prepareCommit() throws IOException {
+        long start = System.nanoTime();
+        List<CommitMessage> messages;
+        try {
+            messages = ended
+                    ? writers().prepareLastCommit(Long.MAX_VALUE)
+                    : writers().prepareCommit(checkpointId);
+        } catch (Exception e) {
+            throw plan.failure("write to", e);
+        }
+        flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        bytes.inc(messages.stream()
+                .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
+                .mapToLong(DataFileMeta::fileSize)
+                .sum());
+        return messages;
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(writers, open);
+    }
+
+    private void begin(WriterInput.Begin begin) throws Exception {
+        writers = new BucketWriters(
+                open.table(), commitUser, plan.mode(), begin.spillFolders().toArray(String[]::new));
+        WrittenPartitions restored = begin.restored();
+        if (!restored.equals(WrittenPartitions.NONE)) {
+            writers()
+                    .resumeCompaction((partition, bucket) -> restored.contains(partition.hashCode())
+                            && BucketRouter.channel(partition.hashCode(), bucket, task.getNumberOfParallelSubtasks())
+                                    == task.getIndexOfThisSubtask());
+        }
+    }
+
+    private BucketWriters writers() {
+        return Objects.requireNonNull(writers, "The feeder begins every writer.");
+    }
+
+    private long backlog() {
+        BucketWriters current = writers;
+        return current == null ? 0 : current.compactionBacklog();
+    }
+}

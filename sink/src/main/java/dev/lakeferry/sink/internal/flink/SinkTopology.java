@@ -1,0 +1,185 @@
+package dev.lakeferry.sink.internal.flink;
+
+import dev.lakeferry.sink.internal.flink.WriterInput.Row;
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import dev.lakeferry.sink.internal.state.Committable;
+import dev.lakeferry.sink.internal.state.CommittableSerializer;
+import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.internal.write.DynamicBuckets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.CheckpointConfig;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.ChainingStrategy;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.SerializableFunction;
+import org.apache.paimon.CoreOptions.PartitionSinkStrategy;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.sink.CommitMessage;
+
+/**
+ * Lays out the operators around the writer and the committer:
+ *
+ * <pre>
+ * Encode = [Assign buckets =] Feed - Writer = Pre-commit = Committer      (= is a shuffle)
+ * </pre>
+ *
+ * <p>Nothing follows the committer. Flink drops what it forwards after the end of input, so a global committer placed
+ * there would lose the last commit.
+ */
+@Internal
+public final class SinkTopology {
+    private SinkTopology() {}
+
+    /** Checks the job, the stream and the table against each other. */
+    public static SinkPlan plan(SinkSettings settings, DataStream<?> input) {
+        requireSupported(settings, input.getExecutionEnvironment());
+        try {
+            SinkPlan plan = SinkPlan.resolve(settings, rowType(settings, input));
+            var unused = new RowEncoder(plan.rowType(), plan.schema());
+            return plan;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    @SuppressWarnings("unchecked") // See PaimonWriter: Sink V2 cannot say that this topology changes the type.
+    public static <T> DataStream<T> beforeWriter(
+            Sink<T> sink, SinkPlan plan, DataStream<T> input, SerializableFunction<T, RowData> converter) {
+        int parallelism = configure(sink, plan, input.getExecutionEnvironment()).getParallelism();
+        var encoded =
+                input.map(new Encoder<>(plan, converter), new WriterInputType()).name("Encode");
+        encoded.getTransformation()
+                .setParallelism(
+                        input.getParallelism(), input.getTransformation().isParallelismConfigured());
+
+        BucketMode mode = BucketRouter.mode(plan.schema());
+        boolean dynamic = mode == BucketMode.HASH_DYNAMIC;
+        DataStream<WriterInput> rows = dynamic ? assignBuckets(plan, encoded, parallelism) : encoded;
+        if (mode != BucketMode.BUCKET_UNAWARE
+                || (!plan.schema().partitionKeys().isEmpty()
+                        && plan.options().partitionSinkStrategy() == PartitionSinkStrategy.HASH)) {
+            rows = shuffle(rows, (row, channels) -> BucketRouter.channel(row.partitionHash(), row.slot(), channels));
+        }
+        var fed = rows.transform("Feed", new WriterInputType(), new Feeder(plan, !dynamic))
+                .uid(dynamic ? SinkStates.FEEDER : SinkStates.GATE);
+        // Flink 1.20 starts a new chain at such an operator.
+        ((PhysicalTransformation<?>) fed.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
+        return (DataStream<T>) fed.forward();
+    }
+
+    public static DataStream<CommittableMessage<Committable>> beforeCommitter(
+            SinkPlan plan, DataStream<CommittableMessage<CommitMessage>> written) {
+        boolean checkpointed =
+                written.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
+        return written.global()
+                .transform(
+                        "Pre-commit",
+                        CommittableMessageTypeInfo.of(CommittableSerializer::new),
+                        new PreCommit(plan, checkpointed))
+                .uid(SinkStates.PRE_COMMIT)
+                .forceNonParallel()
+                .global();
+    }
+
+    /** Its parallelism is fixed here: the batch scheduler would otherwise merge channels that must stay apart. */
+    private static SingleOutputStreamOperator<WriterInput> assignBuckets(
+            SinkPlan plan, DataStream<WriterInput> rows, int writers) {
+        int spread = DynamicBuckets.spread(plan.schema());
+        Integer assigners = plan.options().dynamicBucketAssignerParallelism();
+        return shuffle(
+                        rows,
+                        (row, channels) -> DynamicBuckets.channel(row.partitionHash(), row.slot(), spread, channels))
+                .transform("Assign buckets", new WriterInputType(), new Assigner(plan))
+                .uid(SinkStates.GATE)
+                .setParallelism(assigners == null ? Math.max(writers, 1) : assigners);
+    }
+
+    private static DataStream<WriterInput> shuffle(DataStream<WriterInput> rows, Partitioner<Row> channel) {
+        return rows.partitionCustom(channel, row -> (Row) row);
+    }
+
+    /** Gives the sink the table's parallelism and a uid, unless the user has. Its operators' uids derive from that. */
+    private static Transformation<?> configure(Sink<?> sink, SinkPlan plan, StreamExecutionEnvironment env) {
+        List<Transformation<?>> uses = env.getTransformations().stream()
+                .filter(step -> step instanceof SinkTransformation<?, ?> candidate && sink.equals(candidate.getSink()))
+                .toList();
+        if (uses.size() != 1) {
+            throw new IllegalArgumentException(
+                    "Cannot use one sink for %s in %s places of a job. Build a sink for each call of sinkTo, or union the streams."
+                            .formatted(plan.settings().table(), uses.size()));
+        }
+        Transformation<?> step = uses.get(0);
+        String parallelism = plan.schema().options().get(TableSupport.PARALLELISM);
+        if (parallelism != null && !step.isParallelismConfigured()) {
+            step.setParallelism(Integer.parseInt(parallelism.strip()));
+        }
+        if (step.getUid() == null) {
+            Set<String> taken = env.getTransformations().stream()
+                    .map(Transformation::getUid)
+                    .collect(Collectors.toSet());
+            String first = SinkStates.defaultSinkUid(plan.tableName());
+            String uid = first;
+            for (int n = 2; taken.contains(uid); n++) {
+                uid = first + " " + n;
+            }
+            step.setUid(uid);
+        }
+        return step;
+    }
+
+    private static RowType rowType(SinkSettings settings, DataStream<?> input) {
+        if (settings.rowType() != null) {
+            return settings.rowType();
+        }
+        if (input.getType() instanceof DataTypeQueryable typed
+                && typed.getDataType().getLogicalType() instanceof RowType rowType) {
+            return rowType;
+        }
+        throw new IllegalArgumentException(
+                "Cannot tell the columns of a stream of %s. Give it an InternalTypeInfo, or pass its row type to PaimonSink.forTable."
+                        .formatted(input.getType()));
+    }
+
+    private static void requireSupported(SinkSettings settings, StreamExecutionEnvironment env) {
+        if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+            return;
+        }
+        if (settings.overwrite() != null) {
+            throw new IllegalArgumentException(
+                    "Cannot overwrite %s from a streaming job. Set execution.runtime-mode to BATCH."
+                            .formatted(settings.table()));
+        }
+        CheckpointConfig checkpoints = env.getCheckpointConfig();
+        if (checkpoints.isUnalignedCheckpointsEnabled()) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s with unaligned checkpoints. Set execution.checkpointing.unaligned.enabled to false."
+                            .formatted(settings.table()));
+        }
+        if (checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s with at-least-once checkpoints. Set execution.checkpointing.mode to EXACTLY_ONCE."
+                            .formatted(settings.table()));
+        }
+    }
+}

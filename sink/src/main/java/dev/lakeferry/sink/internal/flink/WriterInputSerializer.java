@@ -1,0 +1,98 @@
+package dev.lakeferry.sink.internal.flink;
+
+import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.sink.internal.flink.WriterInput.Begin;
+import dev.lakeferry.sink.internal.flink.WriterInput.Checkpoint;
+import dev.lakeferry.sink.internal.flink.WriterInput.Row;
+import dev.lakeferry.sink.internal.state.WrittenPartitions;
+import java.io.IOException;
+import java.util.Set;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+/** The form of {@link WriterInput} between tasks. It never reaches state, as unaligned checkpoints are refused. */
+final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
+    private static final long serialVersionUID = 1L;
+    private static final BytePrimitiveArraySerializer BYTES = BytePrimitiveArraySerializer.INSTANCE;
+    private static final int ROW = 0;
+    private static final int CHECKPOINT = 1;
+    private static final int BEGIN = 2;
+
+    @Override
+    public void serialize(WriterInput input, DataOutputView out) throws IOException {
+        if (input instanceof Row row) {
+            out.writeByte(ROW);
+            out.writeInt(row.partitionHash());
+            out.writeInt(row.slot());
+            BYTES.serialize(row.bytes(), out);
+        } else if (input instanceof Checkpoint checkpoint) {
+            out.writeByte(CHECKPOINT);
+            out.writeLong(checkpoint.id());
+        } else if (input instanceof Begin begin) {
+            var fields = new StateWriter();
+            fields.writeList(begin.spillFolders(), fields::writeText);
+            fields.writeBoolean(begin.restored().all());
+            fields.writeList(begin.restored().hashes(), fields::writeInt);
+            out.writeByte(BEGIN);
+            BYTES.serialize(fields.getCopyOfBuffer(), out);
+        }
+    }
+
+    @Override
+    public WriterInput deserialize(DataInputView in) throws IOException {
+        return switch (in.readByte()) {
+            case ROW -> new Row(in.readInt(), in.readInt(), BYTES.deserialize(in));
+            case CHECKPOINT -> new Checkpoint(in.readLong());
+            default -> {
+                var fields = new StateReader(BYTES.deserialize(in));
+                yield new Begin(
+                        fields.readList(fields::readText),
+                        new WrittenPartitions(fields.readBoolean(), Set.copyOf(fields.readList(fields::readInt))));
+            }
+        };
+    }
+
+    @Override
+    public WriterInput deserialize(WriterInput reuse, DataInputView in) throws IOException {
+        return deserialize(in);
+    }
+
+    @Override
+    public boolean isImmutableType() {
+        return true;
+    }
+
+    @Override
+    public WriterInput createInstance() {
+        return new Checkpoint(0);
+    }
+
+    @Override
+    public WriterInput copy(WriterInput from) {
+        return from;
+    }
+
+    @Override
+    public WriterInput copy(WriterInput from, WriterInput reuse) {
+        return from;
+    }
+
+    @Override
+    public void copy(DataInputView in, DataOutputView out) throws IOException {
+        serialize(deserialize(in), out);
+    }
+
+    @Override
+    public int getLength() {
+        return -1;
+    }
+
+    @Override
+    public TypeSerializerSnapshot<WriterInput> snapshotConfiguration() {
+        throw new UnsupportedOperationException("Rows on their way to a writer are never kept in state.");
+    }
+}

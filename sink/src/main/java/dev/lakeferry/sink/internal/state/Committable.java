@@ -1,0 +1,48 @@
+package dev.lakeferry.sink.internal.state;
+
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that one checkpoint adds to the table, with what it takes to tell, after any crash, whether the table has it.
+ *
+ * @param checkpointId also the identifier of its snapshots
+ * @param last the input has ended, and no committable follows
+ * @param previous the latest earlier checkpoint of the job that held new files, or {@link #NONE}
+ * @param baseSnapshot the table's latest snapshot when this was made, or 0: its own snapshots come later
+ */
+@Internal
+public record Committable(
+        Origin origin,
+        long checkpointId,
+        boolean last,
+        long previous,
+        long baseSnapshot,
+        @Nullable Long watermark,
+        List<CommitMessage> messages) {
+    public static final long NONE = -1;
+
+    /**
+     * Who wrote the files, and for which table.
+     *
+     * @param tableId empty where the state does not tell
+     * @param job stays the same from savepoint to savepoint
+     * @param commitUser one for each submission of the job, so that two runs from one savepoint differ
+     */
+    public record Origin(String tableId, String job, String commitUser) {}
+
+    /** Whether it holds more than the results of compaction. */
+    public boolean hasNewFiles() {
+        return messages.stream()
+                .anyMatch(message ->
+                        !((CommitMessageImpl) message).newFilesIncrement().isEmpty());
+    }
+
+    @Override
+    public String toString() {
+        return "the files of checkpoint " + checkpointId;
+    }
+}

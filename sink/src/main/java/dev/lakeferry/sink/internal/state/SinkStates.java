@@ -1,0 +1,92 @@
+package dev.lakeferry.sink.internal.state;
+
+import dev.lakeferry.common.internal.StateReader;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.state.BroadcastState;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
+
+/**
+ * Where the sink's state lies in a savepoint. With {@code U} the uid of the sink:
+ *
+ * <table>
+ *   <caption>Operators and their state</caption>
+ *   <tr><th>Operator uid<th>State<th>Holds
+ *   <tr><td>{@code U: gate}<td>{@value #GATE_STATE}, broadcast<td>only a version: it shows that there is a restore to
+ *       wait for
+ *   <tr><td>{@code U: gate}, or {@code U: feeder} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
+ *       WrittenPartitions}, for tables that depend on compaction; it may be absent
+ *   <tr><td>{@code U: pre-commit}<td>{@value #PRE_COMMIT_STATE}, list<td>one {@link PreCommitState}
+ *   <tr><td>{@code Sink Committer: U}<td>Flink's own<td>each pending {@link Committable}
+ * </table>
+ *
+ * <p>To convert another sink's savepoint, write the gate's state by {@link #openGate} and the pre-commit operator's by
+ * {@link #takeOver}, each for one subtask, whatever the kind of table. The pre-commit operator's maximum parallelism is
+ * 1; give the gate that of the old writer. The committer needs no state.
+ */
+@Internal
+public final class SinkStates {
+    public static final String GATE = "gate";
+    public static final String FEEDER = "feeder";
+    public static final String PRE_COMMIT = "pre-commit";
+
+    public static final String GATE_STATE = "lakeferry-sink-gate";
+    public static final String PARTITIONS_STATE = "lakeferry-sink-partitions";
+    public static final String PRE_COMMIT_STATE = "lakeferry-sink-pre-commit";
+
+    private static final String VERSION_KEY = "version";
+    private static final int GATE_VERSION = 1;
+
+    private SinkStates() {}
+
+    /** The uid that Flink gives to {@link #GATE}, {@link #FEEDER} or {@link #PRE_COMMIT} within a sink. */
+    public static String uid(String sinkUid, String operator) {
+        return sinkUid + ": " + operator;
+    }
+
+    /** The uid of a sink that the user gave none, if it is the job's first for that table. */
+    public static String defaultSinkUid(String tableName) {
+        return "paimon-sink " + tableName;
+    }
+
+    /**
+     * Writes the gate's state, and tells whether it was there already. It is broadcast state, as Flink cannot
+     * checkpoint union state once some of an operator's subtasks have finished.
+     */
+    public static boolean openGate(OperatorStateStore store) throws Exception {
+        BroadcastState<String, Integer> state = store.getBroadcastState(
+                new MapStateDescriptor<>(GATE_STATE, StringSerializer.INSTANCE, IntSerializer.INSTANCE));
+        Integer restored = state.get(VERSION_KEY);
+        if (restored != null) {
+            StateReader.checkVersion("Paimon sink gate state", restored, GATE_VERSION);
+        }
+        state.put(VERSION_KEY, GATE_VERSION);
+        return restored != null;
+    }
+
+    /** Writes the pre-commit operator's state for a job that goes on from another sink's savepoint. */
+    public static void takeOver(OperatorStateStore store, Handover handover) throws Exception {
+        preCommit(store).update(List.of(PreCommitState.takingOver(handover)));
+    }
+
+    public static ListState<PreCommitState> preCommit(OperatorStateStore store) throws Exception {
+        return new SimpleVersionedListState<>(
+                store.getListState(bytes(PRE_COMMIT_STATE)), new PreCommitStateSerializer());
+    }
+
+    public static ListState<WrittenPartitions> partitions(OperatorStateStore store) throws Exception {
+        return new SimpleVersionedListState<>(
+                store.getUnionListState(bytes(PARTITIONS_STATE)), new WrittenPartitions.Serializer());
+    }
+
+    private static ListStateDescriptor<byte[]> bytes(String name) {
+        return new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE);
+    }
+}
