@@ -1,0 +1,140 @@
+package dev.lakeferry.source;
+
+import dev.lakeferry.source.internal.enumerator.EnumeratorState;
+import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
+import dev.lakeferry.source.internal.enumerator.Pace;
+import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
+import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.plan.ScanPlanner;
+import dev.lakeferry.source.internal.reader.IcebergReader;
+import dev.lakeferry.source.internal.spec.OrderGuard;
+import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.internal.table.TableLineage;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.time.Duration;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.lineage.LineageVertex;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an Iceberg table, and follows it.
+ *
+ * <pre>{@code
+ * var orders = IcebergSource.forTable(IcebergTable.at("/lake/shop/orders")).changes(env).build();
+ * env.fromSource(orders, WatermarkStrategy.noWatermarks(), "orders").uid("orders-source");
+ * }</pre>
+ *
+ * <p>The split and state types in its signatures are internal.
+ */
+@PublicEvolving
+public final class IcebergSource<T>
+        implements Source<T, IcebergSplit, EnumeratorState<IcebergSplit, Cursor>>,
+                ResultTypeQueryable<T>,
+                LineageVertexProvider {
+    private static final long serialVersionUID = 1L;
+
+    private final SourceSpec spec;
+    private final MapFunction<RowData, T> converter;
+    private final TypeInformation<T> type;
+    private final transient @Nullable StreamExecutionEnvironment ordered;
+    private Duration patience = Duration.ofMinutes(10);
+
+    IcebergSource(
+            SourceSpec spec,
+            MapFunction<RowData, T> converter,
+            TypeInformation<T> type,
+            @Nullable StreamExecutionEnvironment ordered) {
+        this.spec = spec;
+        this.converter = converter;
+        this.type = type;
+        this.ordered = ordered;
+        checkOrder();
+    }
+
+    /** Unless told otherwise, the source reads the whole table and then follows its appends. */
+    public static IcebergSourceBuilder forTable(IcebergTable table) {
+        return new IcebergSourceBuilder(table);
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return spec.range().bounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
+    }
+
+    @Override
+    public TypeInformation<T> getProducedType() {
+        return type;
+    }
+
+    @Override
+    public SourceReader<T, IcebergSplit> createReader(SourceReaderContext context) {
+        return new IcebergReader<>(context, spec, converter);
+    }
+
+    @Override
+    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> createEnumerator(
+            SplitEnumeratorContext<IcebergSplit> context) {
+        return enumerator(context, EnumeratorState.fresh(Cursor.fresh(spec.tableUuid())));
+    }
+
+    @Override
+    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> restoreEnumerator(
+            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> state) {
+        state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
+        return enumerator(context, state);
+    }
+
+    private WaveEnumerator<IcebergSplit, Cursor> enumerator(
+            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> state) {
+        return new WaveEnumerator<>(
+                context,
+                new ScanPlanner(spec, context.currentParallelism(), context.metricGroup()),
+                new Pace(spec.interval(), spec.toleratedFailures(), patience),
+                state);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<IcebergSplit> getSplitSerializer() {
+        return new SplitSerializer();
+    }
+
+    @Override
+    public SimpleVersionedSerializer<EnumeratorState<IcebergSplit, Cursor>> getEnumeratorCheckpointSerializer() {
+        return new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer());
+    }
+
+    @Override
+    public LineageVertex getLineageVertex() {
+        return new TableLineage(spec.address().toString(), getBoundedness());
+    }
+
+    private void checkOrder() {
+        if (ordered != null) {
+            OrderGuard.check(ordered, spec.range());
+            patience = OrderGuard.patience(ordered);
+        }
+    }
+
+    /** Flink serializes the source as it builds the job, so this also sees settings made after {@code build()}. */
+    private void writeObject(ObjectOutputStream out) throws IOException {
+        checkOrder();
+        out.defaultWriteObject();
+    }
+}

@@ -1,0 +1,174 @@
+package dev.lakeferry.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.source.internal.record.RecordTypeInfo;
+import dev.lakeferry.source.internal.record.Records;
+import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
+
+/** Says what an {@link IcebergSource} reads. Building loads the table once, and fixes the columns as they are then. */
+@PublicEvolving
+public final class IcebergSourceBuilder {
+    private final IcebergTable table;
+    private final SourceSettings settings = new SourceSettings();
+    private @Nullable StreamExecutionEnvironment ordered;
+
+    IcebergSourceBuilder(IcebergTable table) {
+        this.table = requireNonNull(table);
+    }
+
+    /**
+     * Emits every change, as upserts by key: the identifier fields, or {@link #key}. A delete holds only the key.
+     *
+     * @param env the job's environment; settings that would reorder a key's changes are refused
+     */
+    public IcebergSourceBuilder changes(StreamExecutionEnvironment env) {
+        ordered = env;
+        settings.form(Form.UPSERTS);
+        return this;
+    }
+
+    /** Emits every change, as deletes that hold the whole old row and then inserts. It needs no key. */
+    public IcebergSourceBuilder retractions(StreamExecutionEnvironment env) {
+        ordered = env;
+        settings.form(Form.RETRACTIONS);
+        return this;
+    }
+
+    /** The key of {@link #changes}, in place of the table's identifier fields. */
+    public IcebergSourceBuilder key(String... columns) {
+        settings.key = List.of(columns);
+        return this;
+    }
+
+    /** Lets an appends-only read pass over snapshots that delete or overwrite, as the stock source does. */
+    public IcebergSourceBuilder skipOverwritesAndDeletes() {
+        settings.skipChanges = true;
+        return this;
+    }
+
+    /** Starts with what this snapshot changed, not with the whole table. Restored state wins over it. */
+    public IcebergSourceBuilder startAt(TableVersion first) {
+        settings.start(first.point(), true);
+        return this;
+    }
+
+    /** Starts with the changes after this snapshot, not with the whole table. Restored state wins over it. */
+    public IcebergSourceBuilder startAfter(TableVersion last) {
+        settings.start(last.point(), false);
+        return this;
+    }
+
+    /** Ends with this snapshot. With no start, that reads the table as it was then. */
+    public IcebergSourceBuilder endAt(TableVersion last) {
+        settings.end(last.point());
+        return this;
+    }
+
+    /** Ends with the snapshot that is the newest when the job starts. */
+    public IcebergSourceBuilder bounded() {
+        return endAt(TableVersion.latest());
+    }
+
+    public IcebergSourceBuilder branch(String name) {
+        settings.branch = name.strip();
+        return this;
+    }
+
+    /** Reads only these columns, in this order. A name such as {@code address.city} picks a nested field. */
+    public IcebergSourceBuilder select(String... columns) {
+        settings.columns = List.of(columns);
+        return this;
+    }
+
+    /** Reads only the rows that match. Several filters must all match. */
+    public IcebergSourceBuilder filter(Expression filter) {
+        settings.filter = Expressions.and(settings.filter, filter);
+        return this;
+    }
+
+    /** Gives {@code time} columns as BIGINT microseconds, since Flink's TIME holds only milliseconds. */
+    public IcebergSourceBuilder timeAsMicros() {
+        settings.time = TimeMapping.MICROS;
+        return this;
+    }
+
+    /** How often to look for new snapshots. */
+    public IcebergSourceBuilder monitorInterval(Duration interval) {
+        settings.interval(interval);
+        return this;
+    }
+
+    /** Sets a read option of the stock source, by its key and with its meaning. An unknown key is refused. */
+    public IcebergSourceBuilder option(String key, String value) {
+        settings.option(key, value);
+        return this;
+    }
+
+    /** As {@link #option}, for each entry. */
+    public IcebergSourceBuilder options(Map<String, String> options) {
+        options.forEach(this::option);
+        return this;
+    }
+
+    /** A source of {@code RowData}. With object reuse on, a row is valid only until the next one is emitted. */
+    public IcebergSource<RowData> build() {
+        SourceSpec spec = settings.resolve(table.address());
+        return new IcebergSource<>(
+                spec, row -> row, InternalTypeInfo.of(spec.read().rowType()), ordered);
+    }
+
+    /** A source of what the converter makes of each row. It must not keep the row, or any part that it did not copy. */
+    public <T> IcebergSource<T> build(MapFunction<RowData, T> converter, TypeInformation<T> type) {
+        return new IcebergSource<>(settings.resolve(table.address()), converter, type, ordered);
+    }
+
+    /** A source of Iceberg's own records. */
+    public IcebergSource<Record> buildRecords() {
+        if (ordered != null) {
+            throw new IllegalArgumentException(
+                    "Cannot emit changes as Iceberg records: a record cannot say that it is a delete. Use build(), or a converter that reads the row kind.");
+        }
+        settings.time = TimeMapping.MICROS;
+        SourceSpec spec = settings.resolve(table.address());
+        Schema schema = spec.read().output();
+        return new IcebergSource<>(spec, new ToRecord(schema), new RecordTypeInfo(schema), null);
+    }
+
+    private static final class ToRecord implements MapFunction<RowData, Record> {
+        private static final long serialVersionUID = 1L;
+
+        private final Schema schema;
+        private transient @Nullable Function<RowData, Record> converter;
+
+        ToRecord(Schema schema) {
+            this.schema = schema;
+        }
+
+        @Override
+        public Record map(RowData row) {
+            if (converter == null) {
+                converter = Records.converter(schema, TimeMapping.MICROS);
+            }
+            return converter.apply(row);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.lakeferry.source;
+
+import dev.lakeferry.source.internal.spec.Range;
+import java.time.Instant;
+import org.apache.flink.annotation.PublicEvolving;
+
+/** Names a snapshot, for a read to start or end at. */
+@PublicEvolving
+public final class TableVersion {
+    private final Range.Point point;
+
+    private TableVersion(Range.Point point) {
+        this.point = point;
+    }
+
+    /** The newest snapshot when the job starts. */
+    public static TableVersion latest() {
+        return new TableVersion(new Range.Latest());
+    }
+
+    /** The oldest ancestor of the newest snapshot that has not expired. */
+    public static TableVersion earliest() {
+        return new TableVersion(new Range.Earliest());
+    }
+
+    public static TableVersion snapshot(long id) {
+        return new TableVersion(new Range.Id(id));
+    }
+
+    public static TableVersion tag(String name) {
+        return new TableVersion(new Range.Tag(name.strip()));
+    }
+
+    /** A commit time: a read starts with the snapshots from then on, or ends with the one that was current then. */
+    public static TableVersion time(Instant time) {
+        return new TableVersion(new Range.Time(time.toEpochMilli()));
+    }
+
+    Range.Point point() {
+        return point;
+    }
+
+    @Override
+    public String toString() {
+        return point.toString();
+    }
+}

@@ -1,0 +1,223 @@
+package dev.lakeferry.source.internal.enumerator;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.enumerator.Page.Gate;
+import dev.lakeferry.source.internal.enumerator.Page.Next;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks a planner for one page of splits at a time, and hands them to readers that hold none. The cursor moves together
+ * with the queues, so a checkpoint never sees one without the other.
+ */
+@Internal
+public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, EnumeratorState<S, C>> {
+    private static final Logger LOG = LoggerFactory.getLogger(WaveEnumerator.class);
+
+    private final SplitEnumeratorContext<S> context;
+    private final Planner<S, C> planner;
+    private final Pace pace;
+    private final Deque<S> open;
+    private final List<S> held;
+    private final Set<Integer> waiting = new LinkedHashSet<>();
+    private final Fence fence;
+    private final ReentrantLock plannerInUse = new ReentrantLock();
+    private C cursor;
+    private Gate gate;
+    private boolean used;
+    private Next next = Next.NOW;
+    private boolean planning;
+    private int generation;
+    private int failures;
+    private long quietSince = System.nanoTime();
+    private volatile long unassigned;
+    private volatile boolean closed;
+
+    public WaveEnumerator(
+            SplitEnumeratorContext<S> context, Planner<S, C> planner, Pace pace, EnumeratorState<S, C> state) {
+        this.context = context;
+        this.planner = planner;
+        this.pace = pace;
+        this.cursor = state.cursor();
+        this.open = new ArrayDeque<>(state.open());
+        this.held = new ArrayList<>(state.held());
+        this.gate = state.gate();
+        this.used = state.used();
+        this.fence = new Fence(!used);
+    }
+
+    @Override
+    public void start() {
+        context.metricGroup().setUnassignedSplitsGauge(() -> unassigned);
+        long interval = pace.interval().toMillis();
+        context.callAsync(() -> true, (ignored, error) -> tick(), interval, interval);
+        advance();
+    }
+
+    @Override
+    public void handleSplitRequest(int subtask, @Nullable String host) {
+        waiting.add(subtask);
+        advance();
+    }
+
+    @Override
+    public void addReader(int subtask) {
+        waiting.remove(subtask);
+    }
+
+    @Override
+    public void addSplitsBack(List<S> splits, int subtask) {
+        waiting.remove(subtask);
+        for (int i = splits.size() - 1; i >= 0; i--) {
+            open.addFirst(splits.get(i));
+        }
+        if (used) {
+            fence.reset();
+        }
+        advance();
+    }
+
+    /** Drops all splits and plans again from this cursor. Only for a job whose tasks all restart with no state. */
+    public void rewind(C start) {
+        generation++;
+        open.clear();
+        held.clear();
+        waiting.clear();
+        cursor = start;
+        next = Next.NOW;
+    }
+
+    @Override
+    public EnumeratorState<S, C> snapshotState(long checkpointId) {
+        quietSince = System.nanoTime();
+        if (drained()) {
+            fence.checkpointTakenWhileIdle(checkpointId);
+        }
+        return new EnumeratorState<>(cursor, List.copyOf(open), List.copyOf(held), gate, used);
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) {
+        fence.checkpointCompleted(checkpointId);
+        advance();
+    }
+
+    private void tick() {
+        if (held.isEmpty() || !drained()) {
+            quietSince = System.nanoTime();
+        } else if (System.nanoTime() - quietSince > pace.patience().toNanos()) {
+            throw new IllegalStateException(
+                    "Cannot emit the next changes: they wait for a checkpoint, which keeps each key in order, and none has begun for %s seconds. Check that checkpointing is on and that all tasks run."
+                            .formatted(pace.patience().toSeconds()));
+        }
+        if (next == Next.LATER) {
+            next = Next.NOW;
+        }
+        advance();
+    }
+
+    private boolean drained() {
+        return open.isEmpty() && waiting.size() == context.currentParallelism();
+    }
+
+    private void advance() {
+        if (!held.isEmpty() && open.isEmpty() && (gate == Gate.CHECKPOINT ? fence.passed() : drained())) {
+            open.addAll(held);
+            held.clear();
+        }
+        boolean last = next == Next.NEVER && held.isEmpty();
+        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext() && (last || !open.isEmpty()); ) {
+            int reader = readers.next();
+            readers.remove();
+            if (!context.registeredReaders().containsKey(reader)) {
+                continue;
+            }
+            if (open.isEmpty()) {
+                context.signalNoMoreSplits(reader);
+            } else {
+                used = true;
+                fence.reset();
+                context.assignSplit(open.removeFirst(), reader);
+            }
+        }
+        unassigned = (long) open.size() + held.size();
+        if (next == Next.NOW && !planning && held.isEmpty() && open.size() <= context.currentParallelism()) {
+            planning = true;
+            C from = cursor;
+            int asked = generation;
+            context.callAsync(() -> plan(from), (page, error) -> planned(asked, page, error));
+        }
+    }
+
+    /** On the worker thread. */
+    private Page<S, C> plan(C from) throws IOException {
+        plannerInUse.lock();
+        try {
+            return planner.next(from);
+        } finally {
+            plannerInUse.unlock();
+            closePlannerIfDue();
+        }
+    }
+
+    private void planned(int asked, Page<S, C> page, @Nullable Throwable error) {
+        planning = false;
+        if (closed) {
+            return;
+        }
+        if (asked == generation && error != null) {
+            tolerate(error);
+            next = Next.LATER;
+        } else if (asked == generation) {
+            failures = 0;
+            cursor = page.cursor();
+            next = page.next();
+            gate = page.gate();
+            (gate == Gate.NONE ? open : held).addAll(page.splits());
+        }
+        advance();
+    }
+
+    private void tolerate(Throwable error) {
+        if (error instanceof Refusal refusal) {
+            throw refusal;
+        }
+        failures++;
+        if (error instanceof Error || (pace.toleratedFailures() >= 0 && failures > pace.toleratedFailures())) {
+            throw new IllegalStateException(
+                    "Cannot plan the next read, after %s attempts in a row: %s".formatted(failures, error), error);
+        }
+        LOG.warn("Planning failed {} times in a row, and will be tried again", failures, error);
+    }
+
+    @Override
+    public void close() throws IOException {
+        closed = true;
+        closePlannerIfDue();
+    }
+
+    /** Whichever of the two threads leaves last closes the planner, so that closing never waits for a plan. */
+    private void closePlannerIfDue() throws IOException {
+        if (closed && plannerInUse.tryLock()) {
+            try {
+                planner.close();
+            } finally {
+                plannerInUse.unlock();
+            }
+        }
+    }
+}

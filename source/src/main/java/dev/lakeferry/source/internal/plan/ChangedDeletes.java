@@ -1,0 +1,41 @@
+package dev.lakeferry.source.internal.plan;
+
+import dev.lakeferry.source.internal.split.DeleteRef;
+import java.util.List;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+
+/** The deletes that can make rows of a file in both snapshots disappear, or those that can bring rows back. */
+final class ChangedDeletes {
+    private final Table table;
+    private final List<Delete> deletes;
+    private final DeleteIndex index;
+
+    ChangedDeletes(Table table, List<Delete> deletes) {
+        this.table = table;
+        this.deletes = deletes;
+        this.index = DeleteIndex.of(table.schema(), deletes);
+    }
+
+    boolean mayReach(ManifestFile manifest) {
+        PartitionSpec spec = Partitions.spec(table, manifest.partitionSpecId());
+        return deletes.stream()
+                .filter(delete -> delete.ref().file().sequence() >= manifest.minSequenceNumber())
+                .anyMatch(delete -> delete.file().specId() == spec.specId()
+                        ? Partitions.mayHold(manifest, delete.file(), spec)
+                        : delete.global() || delete.dataPath() != null);
+    }
+
+    /** The most rows of the file that these deletes can touch. */
+    long rowsOf(DataFile file) {
+        long rows = 0;
+        for (DeleteRef delete : index.reaching(file)) {
+            rows += delete.kind() == DeleteRef.Kind.EQUALITY
+                    ? file.recordCount()
+                    : delete.file().rows();
+        }
+        return Math.min(rows, file.recordCount());
+    }
+}

@@ -1,0 +1,167 @@
+package dev.lakeferry.source.internal.plan;
+
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.split.DeleteRef;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.FileTask.Side;
+import dev.lakeferry.source.internal.split.StoredFile;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files whose rows differ between two snapshots. It compares what they list, so it needs no ancestry and covers
+ * rollback. A file in one snapshot only gives all its live rows; a file in both gives those whose deletes changed.
+ */
+@Internal
+public final class SnapshotDiff {
+    private final Table table;
+    private final DataManifests manifests;
+    private final Listing from;
+    private final Listing to;
+    private final Side addedSide;
+    private final KeptFiles keptFiles;
+    private final List<Delete> keyDeletes = new ArrayList<>();
+    private final ChangedDeletes killing;
+    private final ChangedDeletes reviving;
+
+    private record Listing(List<ManifestFile> data, List<ManifestFile> deleteManifests, DeleteIndex deletes) {}
+
+    /** With {@code statistics}, the changes' files carry their column statistics. */
+    public SnapshotDiff(
+            Table table,
+            ReadSpec read,
+            DeleteManifests cache,
+            @Nullable Snapshot fromSnapshot,
+            @Nullable Snapshot toSnapshot,
+            boolean statistics) {
+        this.table = table;
+        this.from = list(table, fromSnapshot, cache);
+        this.to = list(table, toSnapshot, cache);
+        cache.keepOnly(table, from.deleteManifests(), to.deleteManifests());
+        this.manifests = new DataManifests(
+                table, read, statistics || !to.deleteManifests().isEmpty());
+        this.addedSide = fromSnapshot == null ? Side.LOADED : Side.ADDED;
+        this.keptFiles = new KeptFiles(manifests, from.data(), to.data());
+
+        List<Delete> kills = new ArrayList<>();
+        List<Delete> revives = new ArrayList<>();
+        if (fromSnapshot != null) {
+            Map<DeleteRef, Delete> gained = onlyIn(to, from, cache);
+            Map<DeleteRef, Delete> lost = onlyIn(from, to, cache);
+            gained.keySet().removeIf(delete -> lost.remove(delete) != null);
+            for (Delete delete : gained.values()) {
+                (namesKeys(delete, read, fromSnapshot) ? keyDeletes : kills).add(delete);
+            }
+            revives.addAll(lost.values());
+            // A vector hides position delete files, so one that goes can also remove rows.
+            lost.values().stream()
+                    .filter(delete -> delete.ref().kind() == DeleteRef.Kind.VECTOR)
+                    .forEach(kills::add);
+        }
+        this.killing = new ChangedDeletes(table, kills);
+        this.reviving = new ChangedDeletes(table, revives);
+    }
+
+    /** The files that rows left, after the given place. */
+    public CloseableIterable<Change> removals(Place after) {
+        List<Change> keys = new ArrayList<>();
+        for (int i = 0; i < keyDeletes.size(); i++) {
+            Delete delete = keyDeletes.get(i);
+            var task = FileTask.whole(Side.REMOVED_KEYS, delete.ref().file(), Map.of(), List.of(), null);
+            keys.add(new Change(
+                    new Place(Place.START.time(), -1, i),
+                    delete.file(),
+                    task,
+                    task.file().rows()));
+        }
+        keys.removeIf(change -> change.place().compareTo(after) <= 0);
+        return CloseableIterable.concat(
+                List.of(CloseableIterable.withNoopClose(keys), changes(Side.REMOVED, from, to, killing, after)));
+    }
+
+    /** The files that rows came into, after the given place. */
+    public CloseableIterable<Change> additions(Place after) {
+        return changes(addedSide, to, from, reviving, after);
+    }
+
+    private CloseableIterable<Change> changes(
+            Side side, Listing holder, Listing other, ChangedDeletes changed, Place after) {
+        List<ManifestFile> all = holder.data();
+        Iterable<CloseableIterable<Change>> byManifest = () -> IntStream.range(
+                        Math.max(0, after.manifest()), all.size())
+                .filter(i -> !keptFiles.shared(all.get(i)) || changed.mayReach(all.get(i)))
+                .mapToObj(i -> CloseableIterable.filter(
+                        CloseableIterable.transform(manifests.wanted(all.get(i)), file -> {
+                            var place = new Place(Place.START.time(), i, file.pos());
+                            if (place.compareTo(after) <= 0) {
+                                return null;
+                            }
+                            boolean kept = keptFiles.kept(all.get(i), file);
+                            long rows = kept ? changed.rowsOf(file) : file.recordCount();
+                            return rows == 0
+                                    ? null
+                                    : new Change(place, file, task(side, file, holder, kept ? other : null), rows);
+                        }),
+                        Objects::nonNull))
+                .iterator();
+        return CloseableIterable.concat(byManifest);
+    }
+
+    private FileTask task(Side side, DataFile file, Listing holder, @Nullable Listing other) {
+        return FileTask.whole(
+                side,
+                StoredFile.of(file),
+                Partitions.constants(file, Partitions.spec(table, file.specId())),
+                holder.deletes().forFile(file),
+                other == null ? null : other.deletes().forFile(file));
+    }
+
+    /**
+     * Whether a new delete removes exactly the old rows that have its keys, so that no data need be read to name them.
+     * It must be newer than every old file, and reach each partition that such a row can lie in.
+     */
+    private boolean namesKeys(Delete delete, ReadSpec read, Snapshot fromSnapshot) {
+        if (!delete.equality()
+                || !Set.copyOf(delete.ref().equalityIds()).equals(Set.copyOf(read.key()))
+                || delete.ref().file().sequence() <= fromSnapshot.sequenceNumber()) {
+            return false;
+        }
+        PartitionSpec spec = Partitions.spec(table, delete.file().specId());
+        return delete.global()
+                || (spec.fields().stream().allMatch(field -> read.key().contains(field.sourceId()))
+                        && from.data().stream().allMatch(manifest -> manifest.partitionSpecId() == spec.specId()));
+    }
+
+    private Map<DeleteRef, Delete> onlyIn(Listing listing, Listing other, DeleteManifests cache) {
+        Set<String> shared =
+                other.deleteManifests().stream().map(ManifestFile::path).collect(Collectors.toSet());
+        Map<DeleteRef, Delete> deletes = new LinkedHashMap<>();
+        for (ManifestFile manifest : listing.deleteManifests()) {
+            if (!shared.contains(manifest.path())) {
+                cache.read(table, manifest).forEach(delete -> deletes.put(delete.ref(), delete));
+            }
+        }
+        return deletes;
+    }
+
+    private static Listing list(Table table, @Nullable Snapshot snapshot, DeleteManifests cache) {
+        List<ManifestFile> data = snapshot == null ? List.of() : snapshot.dataManifests(table.io());
+        List<ManifestFile> deletes = snapshot == null ? List.of() : snapshot.deleteManifests(table.io());
+        return new Listing(
+                data, deletes, new DeleteIndex(table.schema(), deletes, manifest -> cache.read(table, manifest)));
+    }
+}

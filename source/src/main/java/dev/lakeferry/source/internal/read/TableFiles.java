@@ -1,0 +1,139 @@
+package dev.lakeferry.source.internal.read;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.format.FileReaders;
+import dev.lakeferry.source.internal.format.FileRows;
+import dev.lakeferry.source.internal.format.FileSlice;
+import dev.lakeferry.source.internal.format.Positions;
+import dev.lakeferry.source.internal.format.Projection;
+import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Opens the data and delete files of one table. */
+@Internal
+public final class TableFiles {
+    private final Table table;
+    private final @Nullable NameMapping mapping;
+    private final BooleanSupplier cancelled;
+
+    /** Takes a row that is valid only during the call, and its position in its file. */
+    @FunctionalInterface
+    public interface RowAction {
+        void accept(RowData row, int position) throws IOException;
+    }
+
+    /** @param cancelled once it holds, a pass over a file ends in a {@link CancellationException} */
+    public TableFiles(Table table, BooleanSupplier cancelled) {
+        String json = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+        this.table = table;
+        this.mapping = json == null ? null : NameMappingParser.fromJson(json);
+        this.cancelled = cancelled;
+    }
+
+    public Table table() {
+        return table;
+    }
+
+    public InputFile input(StoredFile file) {
+        return table.io().newInputFile(file.path(), file.bytes());
+    }
+
+    FileRows open(FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
+            throws IOException {
+        Map<Integer, @Nullable Object> constants = new HashMap<>();
+        task.constants().forEach((id, bytes) -> {
+            Type type = schema.findType(id);
+            if (type != null) {
+                constants.put(id, Conversions.fromByteBuffer(type, bytes));
+            }
+        });
+        StoredFile file = task.file();
+        return FileReaders.open(
+                new FileSlice(input(file), file.format(), task.start(), task.length(), constants),
+                new Projection(schema, mapping, time, pruning),
+                wanted.getLongCardinality() == file.rows() ? Positions.ALL : new BitmapPositions(wanted));
+    }
+
+    public void forEach(FileTask task, Schema schema, TimeMapping time, RoaringBitmap wanted, RowAction action)
+            throws IOException {
+        if (!wanted.isEmpty()) {
+            forEach(open(task, schema, time, Expressions.alwaysTrue(), wanted), action);
+        }
+    }
+
+    /** Every row of a delete file. */
+    void forEach(StoredFile file, Schema schema, RowAction action) throws IOException {
+        var task = FileTask.whole(FileTask.Side.LOADED, file, Map.of(), List.of(), null);
+        forEach(task, schema, TimeMapping.MICROS, RoaringBitmap.bitmapOfRange(0, file.rows()), action);
+    }
+
+    void forEach(FileRows opened, RowAction action) throws IOException {
+        try (FileRows rows = opened) {
+            for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                for (int i = 0; i < batch.size(); i++) {
+                    action.accept(batch.row(i), Math.toIntExact(batch.position(i)));
+                }
+                batch.recycle();
+                if (cancelled.getAsBoolean()) {
+                    throw new CancellationException();
+                }
+            }
+        }
+    }
+
+    /** The columns that an equality delete compares. They may have been dropped since, so older schemas count too. */
+    Schema equalityColumns(List<Integer> ids) {
+        return Stream.concat(
+                        Stream.of(table.schema()), new TreeMap<>(table.schemas()).descendingMap().values().stream())
+                .filter(schema -> ids.stream().allMatch(id -> schema.findField(id) != null))
+                .findFirst()
+                .map(schema -> TypeUtil.select(schema, Set.copyOf(ids)))
+                .orElseThrow(() -> new Refusal(
+                        "Cannot apply an equality delete of %s: none of its schemas has the columns with ids %s. Compact the table with an engine that can read it."
+                                .formatted(table.name(), ids)));
+    }
+
+    private record BitmapPositions(RoaringBitmap bitmap) implements Positions {
+        @Override
+        public boolean contains(long position) {
+            return position <= Integer.MAX_VALUE && bitmap.contains((int) position);
+        }
+
+        @Override
+        public boolean containsAll(long from, long to) {
+            return from >= to || (to <= Integer.MAX_VALUE && bitmap.contains(from, to));
+        }
+
+        @Override
+        public boolean containsAny(long from, long to) {
+            long next = from > Integer.MAX_VALUE ? -1 : bitmap.nextValue((int) from);
+            return next >= 0 && next < to;
+        }
+    }
+}

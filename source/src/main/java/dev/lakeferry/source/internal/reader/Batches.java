@@ -1,0 +1,54 @@
+package dev.lakeferry.source.internal.reader;
+
+import dev.lakeferry.source.internal.read.SplitRows;
+import dev.lakeferry.source.internal.read.TaskBatch;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** The batches of one split. Closing it leaves valid the batches that it gave. */
+@Internal
+public interface Batches<E> extends Closeable {
+
+    /** The next batch, or null at the end. */
+    @Nullable
+    Batch<E> next() throws IOException;
+
+    /** Elements for the emitter, which is done with one before it asks for the next. */
+    interface Batch<E> {
+        @Nullable
+        E next();
+
+        void recycle();
+    }
+
+    /** The rows of a split, each batch as its own cursor, seen through {@code element}. */
+    static <E> Batches<E> of(SplitRows rows, Function<TaskBatch, E> element) {
+        return new Batches<>() {
+            @Override
+            public @Nullable Batch<E> next() throws IOException {
+                TaskBatch batch = rows.next();
+                return batch == null
+                        ? null
+                        : new Batch<>() {
+                            @Override
+                            public @Nullable E next() {
+                                return batch.advance() ? element.apply(batch) : null;
+                            }
+
+                            @Override
+                            public void recycle() {
+                                batch.recycle();
+                            }
+                        };
+            }
+
+            @Override
+            public void close() throws IOException {
+                rows.close();
+            }
+        };
+    }
+}

@@ -1,0 +1,84 @@
+package dev.lakeferry.source.internal.reader;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToLongFunction;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.table.data.RowData;
+
+/** The reader of {@code IcebergSource}. */
+@Internal
+@SuppressWarnings("try") // SourceReader declares close() so.
+public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, IcebergSplit, SplitProgress> {
+    private final Set<SplitProgress> held = ConcurrentHashMap.newKeySet();
+    private final Counter bytesIn;
+
+    public IcebergReader(SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter) {
+        this(context, spec, converter, new ReadContext(spec.address()));
+    }
+
+    private IcebergReader(
+            SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter, ReadContext reads) {
+        super(
+                context,
+                reads,
+                split -> Batches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
+                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime()));
+        bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
+        context.metricGroup().setPendingRecordsGauge(() -> pending(FileTask::estimatedRows));
+        context.metricGroup().setPendingBytesGauge(() -> pending(FileTask::length));
+    }
+
+    /** A restored split may come from a job that read in another form. */
+    private static IcebergSplit checked(IcebergSplit split, ReadSpec read) {
+        for (FileTask task : split.remaining()) {
+            boolean needsKey = split.joined() || task.side() == FileTask.Side.REMOVED_KEYS;
+            if ((needsKey && read.form() != Form.UPSERTS) || (task.side().removes() && read.form() == Form.APPENDS)) {
+                throw new Refusal(
+                        "Cannot restore this source as %s: its state is in the middle of changes of another form. Restore it as it was, and change the form from a savepoint taken once it has caught up."
+                                .formatted(read.form().name().toLowerCase(Locale.ROOT)));
+            }
+        }
+        return split;
+    }
+
+    private long pending(ToLongFunction<FileTask> measure) {
+        return held.stream().mapToLong(progress -> progress.pending(measure)).sum();
+    }
+
+    @Override
+    protected SplitProgress initializedState(IcebergSplit split) {
+        var progress = new SplitProgress(split);
+        held.add(progress);
+        return progress;
+    }
+
+    @Override
+    protected IcebergSplit toSplitType(String splitId, SplitProgress progress) {
+        return progress.toSplit();
+    }
+
+    @Override
+    protected void onSplitFinished(Map<String, SplitProgress> finished) {
+        for (SplitProgress progress : finished.values()) {
+            held.remove(progress);
+            bytesIn.inc(progress.toSplit().tasks().stream()
+                    .mapToLong(FileTask::length)
+                    .sum());
+        }
+        super.onSplitFinished(finished);
+    }
+}

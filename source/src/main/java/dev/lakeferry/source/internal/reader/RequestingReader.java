@@ -1,0 +1,52 @@
+package dev.lakeferry.source.internal.reader;
+
+import dev.lakeferry.source.internal.read.ReadContext;
+import java.io.IOException;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.util.function.FunctionWithException;
+
+/** A reader that asks for a split only when it holds none. The enumerator's fence rests on that. */
+@Internal
+@SuppressWarnings("try") // SourceReader declares close() so.
+public abstract class RequestingReader<E, T, S extends SourceSplit, P>
+        extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
+    private final ReadContext readContext;
+
+    protected RequestingReader(
+            SourceReaderContext context,
+            ReadContext readContext,
+            FunctionWithException<S, Batches<E>, IOException> opener,
+            RecordEmitter<E, T, P> emitter) {
+        super(() -> new SerialSplitReader<>(readContext, opener), emitter, context.getConfiguration(), context);
+        this.readContext = readContext;
+    }
+
+    @Override
+    public void start() {
+        requestIfIdle();
+    }
+
+    @Override
+    protected void onSplitFinished(Map<String, P> finished) {
+        requestIfIdle();
+    }
+
+    private void requestIfIdle() {
+        if (getNumberOfCurrentlyAssignedSplits() == 0) {
+            context.sendSplitRequest();
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        readContext.cancel();
+        try (readContext) {
+            super.close();
+        }
+    }
+}

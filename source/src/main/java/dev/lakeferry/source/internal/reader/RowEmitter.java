@@ -1,0 +1,49 @@
+package dev.lakeferry.source.internal.reader;
+
+import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.spec.EventTime;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/** Converts and emits rows, with their event time if the source has one. */
+final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> {
+    private final MapFunction<RowData, T> converter;
+    private final @Nullable EventTime eventTime;
+    private final int timeIndex;
+    private final int timePrecision;
+
+    RowEmitter(MapFunction<RowData, T> converter, ReadSpec read, @Nullable EventTime eventTime) {
+        this.converter = converter;
+        this.eventTime = eventTime;
+        this.timeIndex = eventTime == null ? -1 : read.indexOf(eventTime.fieldId());
+        LogicalType type = timeIndex < 0 ? null : read.rowType().getTypeAt(timeIndex);
+        this.timePrecision = type == null || type instanceof BigIntType ? -1 : LogicalTypeChecks.getPrecision(type);
+    }
+
+    @Override
+    public void emitRecord(TaskBatch batch, SourceOutput<T> output, SplitProgress progress) throws Exception {
+        RowData row = batch.row();
+        if (!progress.started() && progress.eventTime() != IcebergSplit.NO_TIME) {
+            // A watermark of t says that no row at t is still to come.
+            output.emitWatermark(new Watermark(progress.eventTime() - 1));
+        }
+        if (eventTime == null || timeIndex < 0 || row.isNullAt(timeIndex)) {
+            output.collect(converter.map(row));
+        } else {
+            long millis = timePrecision < 0
+                    ? eventTime.toMillis(row.getLong(timeIndex))
+                    : row.getTimestamp(timeIndex, timePrecision).getMillisecond();
+            output.collect(converter.map(row), millis);
+        }
+        progress.emitted(batch.taskIndex(), batch.position());
+    }
+}

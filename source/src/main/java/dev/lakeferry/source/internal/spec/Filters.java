@@ -1,0 +1,128 @@
+package dev.lakeferry.source.internal.spec;
+
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Binder;
+import org.apache.iceberg.expressions.BoundPredicate;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expression.Operation;
+import org.apache.iceberg.expressions.ExpressionVisitors;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.expressions.NamedReference;
+import org.apache.iceberg.expressions.UnboundPredicate;
+import org.apache.iceberg.expressions.UnboundTerm;
+import org.apache.iceberg.expressions.UnboundTransform;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Types;
+
+/** Brings a user's filter into a form on which statistics and rows always agree. */
+@Internal
+public final class Filters {
+    private Filters() {}
+
+    /**
+     * Spells columns as the schema does, removes {@code not}, and makes an ordering comparison false for null and NaN.
+     * Iceberg's statistics take that for granted while its row evaluator sorts null first and NaN last, so without this
+     * a row's fate would depend on the other rows of its file.
+     */
+    public static Expression normalize(Expression filter, Columns columns) {
+        Expression normal = ExpressionVisitors.visit(Expressions.rewriteNot(filter), new Normalizer(columns));
+        try {
+            Binder.bind(columns.schema().asStruct(), normal, true);
+        } catch (RuntimeException e) {
+            throw new IllegalArgumentException(
+                    "Cannot filter by %s: %s. Compare each column with a value of its type."
+                            .formatted(filter, e.getMessage()),
+                    e);
+        }
+        return normal;
+    }
+
+    /** The columns that a normalized filter names, also in comparisons that binding would reduce to a constant. */
+    static Set<Integer> fieldIds(Expression filter, Schema schema) {
+        Set<Integer> ids = new TreeSet<>();
+        ExpressionVisitors.visit(filter, new ExpressionVisitors.ExpressionVisitor<Boolean>() {
+            @Override
+            public <T> Boolean predicate(UnboundPredicate<T> predicate) {
+                return ids.add(schema.findField(predicate.ref().name()).fieldId());
+            }
+        });
+        return ids;
+    }
+
+    private static final class Normalizer extends ExpressionVisitors.ExpressionVisitor<Expression> {
+        private final Columns columns;
+
+        Normalizer(Columns columns) {
+            this.columns = columns;
+        }
+
+        @Override
+        public Expression alwaysTrue() {
+            return Expressions.alwaysTrue();
+        }
+
+        @Override
+        public Expression alwaysFalse() {
+            return Expressions.alwaysFalse();
+        }
+
+        @Override
+        public Expression and(Expression left, Expression right) {
+            return Expressions.and(left, right);
+        }
+
+        @Override
+        public Expression or(Expression left, Expression right) {
+            return Expressions.or(left, right);
+        }
+
+        @Override
+        public <T> Expression predicate(BoundPredicate<T> predicate) {
+            throw new IllegalArgumentException(
+                    "Cannot filter by the bound expression %s. Pass it as Expressions made it.".formatted(predicate));
+        }
+
+        @Override
+        public <T> Expression predicate(UnboundPredicate<T> predicate) {
+            Types.NestedField field = columns.find(predicate.ref().name(), "filter by");
+            String name = columns.schema().findColumnName(field.fieldId());
+            if (columns.schema().accessorForField(field.fieldId()) == null) {
+                throw new IllegalArgumentException(
+                        "Cannot filter by '%s': it lies inside a list or a map. Filter after the source."
+                                .formatted(name));
+            }
+            Expression renamed = renamed(predicate, name);
+            Operation op = predicate.op();
+            if (op == Operation.LT || op == Operation.LT_EQ) {
+                return Expressions.and(Expressions.notNull(name), renamed);
+            }
+            boolean floating = field.type() instanceof Types.FloatType || field.type() instanceof Types.DoubleType;
+            if (floating && (op == Operation.GT || op == Operation.GT_EQ)) {
+                return Expressions.and(Expressions.notNaN(name), renamed);
+            }
+            return renamed;
+        }
+
+        // Literals pass through Expressions.predicate as they are, whatever the type of the term.
+        @SuppressWarnings("unchecked")
+        private static Expression renamed(UnboundPredicate<?> predicate, String name) {
+            UnboundTerm<Object> term;
+            if (predicate.term() instanceof UnboundTransform<?, ?> transformed) {
+                term = Expressions.transform(name, (Transform<?, Object>) transformed.transform());
+            } else if (predicate.term() instanceof NamedReference<?>) {
+                term = Expressions.ref(name);
+            } else {
+                throw new IllegalArgumentException(
+                        "Cannot filter by %s: only columns and partition transforms can be compared. Filter after the source."
+                                .formatted(predicate.term()));
+            }
+            return predicate.literals() == null
+                    ? Expressions.predicate(predicate.op(), term)
+                    : Expressions.predicate(predicate.op(), term, new ArrayList<Object>(predicate.literals()));
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package dev.lakeferry.source.internal.spec;
+
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How files become splits. Where a size is null, the table's {@code read.split.*} property holds.
+ *
+ * @param limit the most rows to read; {@link #NO_LIMIT} for all
+ * @param eventTime if given, each split is one file, and they are handed out in time order
+ */
+@Internal
+public record Packing(
+        @Nullable Long splitSize,
+        @Nullable Integer lookback,
+        @Nullable Long openFileCost,
+        long limit,
+        @Nullable EventTime eventTime)
+        implements Serializable {
+    public static final long NO_LIMIT = Long.MAX_VALUE;
+    public static final Packing DEFAULT = new Packing(null, null, null, NO_LIMIT, null);
+}

@@ -1,0 +1,133 @@
+package dev.lakeferry.source.internal.spec;
+
+import dev.lakeferry.source.internal.plan.History;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
+
+/** What the builder was told so far. {@link #resolve} checks it against the table. */
+@Internal
+public final class SourceSettings {
+    public List<String> key = List.of();
+    public List<String> columns = List.of();
+    public Expression filter = Expressions.alwaysTrue();
+    public TimeMapping time = TimeMapping.MILLIS;
+    public boolean skipChanges;
+    public @Nullable String branch;
+
+    private final StockOptions options = new StockOptions();
+    private Form form = Form.APPENDS;
+    private Range.@Nullable Point start;
+    private boolean startIncluded;
+    private Range.@Nullable Point end;
+
+    public void form(Form chosen) {
+        if (form != Form.APPENDS && form != chosen) {
+            throw new IllegalArgumentException("Cannot read both changes(env) and retractions(env). Remove one.");
+        }
+        form = chosen;
+    }
+
+    public void start(Range.Point point, boolean included) {
+        if (start != null && (!start.equals(point) || startIncluded != included)) {
+            throw new IllegalArgumentException("Cannot start from both %s and %s. Remove one.".formatted(start, point));
+        }
+        start = point;
+        startIncluded = included;
+    }
+
+    public void end(Range.Point point) {
+        if (end != null && !end.equals(point) && !(end instanceof Range.Latest)) {
+            if (point instanceof Range.Latest) {
+                return;
+            }
+            throw new IllegalArgumentException("Cannot end at both %s and %s. Remove one.".formatted(end, point));
+        }
+        end = point;
+    }
+
+    public void interval(Duration interval) {
+        options.set(StockOptions.MONITOR_INTERVAL.key(), interval.toMillis() + " ms");
+    }
+
+    public void option(String name, String value) {
+        options.set(name, value);
+    }
+
+    boolean hasStart() {
+        return start != null;
+    }
+
+    boolean hasEnd() {
+        return end != null;
+    }
+
+    public SourceSpec resolve(TableAddress address) {
+        options.applyRange(this);
+        var range = new Range(
+                start,
+                startIncluded,
+                end,
+                branch == null ? options.get(StockOptions.BRANCH) : branch,
+                options.get(StockOptions.MAX_SNAPSHOTS),
+                skipChanges);
+        try (TableLoader loader = address.open()) {
+            Table table = loader.load();
+            var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
+            Packing packing = options.packing(names);
+            checkForm(packing);
+            ReadSpec read = readSpec(table, names);
+            // A start or an end that cannot be had is not an error yet: restored state wins over both.
+            new History(table, range.branch()).head();
+            return new SourceSpec(
+                    address,
+                    TableLoader.uuid(table),
+                    read,
+                    range,
+                    packing,
+                    options.get(StockOptions.MONITOR_INTERVAL),
+                    options.get(StockOptions.MAX_FAILURES));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void checkForm(Packing packing) {
+        if (!key.isEmpty() && form != Form.UPSERTS) {
+            throw new IllegalArgumentException(
+                    "Cannot use the key %s: only changes(env) reads by key. Add that call, or remove the key."
+                            .formatted(key));
+        }
+        String clash = skipChanges
+                ? "skipOverwritesAndDeletes()"
+                : packing.limit() != Packing.NO_LIMIT
+                        ? "a limit"
+                        : packing.eventTime() != null ? "a watermark column" : null;
+        if (clash != null && form != Form.APPENDS) {
+            throw new IllegalArgumentException(
+                    "Cannot read changes with %s: that is for reads of appends only. Remove one.".formatted(clash));
+        }
+    }
+
+    private ReadSpec readSpec(Table table, Columns names) {
+        List<Integer> keyIds = form == Form.UPSERTS ? names.key(key) : List.of();
+        if (form == Form.UPSERTS && keyIds.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "Cannot read the changes of %s by key: it has no identifier fields. Call key(...), or use retractions(env), which needs none."
+                            .formatted(table.name()));
+        }
+        var read = new ReadSpec(
+                table.schema(), names.select(columns), Filters.normalize(filter, names), time, form, keyIds);
+        read.check();
+        return read;
+    }
+}

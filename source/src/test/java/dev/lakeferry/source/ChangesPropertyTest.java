@@ -1,0 +1,126 @@
+package dev.lakeferry.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.Range;
+import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.testing.LocalRead;
+import dev.lakeferry.source.testing.LocalRead.Emitted;
+import dev.lakeferry.source.testing.RandomHistory;
+import dev.lakeferry.source.testing.Rows;
+import dev.lakeferry.source.testing.SharedTables;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.flink.types.RowKind;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The rows of one snapshot, plus the changes emitted from it to another, are what iceberg-data reads of the other. */
+class ChangesPropertyTest {
+    @TempDir
+    Path folder;
+
+    static IntStream seeds() {
+        return IntStream.range(0, Integer.getInteger("seeds", 12));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void changesLeadFromAnySnapshotToAnyOther(int seed) {
+        boolean keyed = seed % 3 != 0;
+        var history = new RandomHistory(folder, seed, 2 + seed % 2, keyed).steps(14);
+        Table table = history.source().table();
+        Expression filter = seed % 4 == 1 ? Expressions.in("region", "s1", "s2") : Expressions.alwaysTrue();
+        Map<Long, List<String>> rows = new HashMap<>();
+        List<Long> ids = history.snapshotIds();
+        ids.forEach(id ->
+                rows.put(id, Rows.of(IcebergGenerics.read(table).useSnapshot(id).where(filter))));
+
+        var random = new Random(seed);
+        for (int i = 0; i < 2 * ids.size(); i++) {
+            Long to = ids.get(i % ids.size());
+            Long from = i == 0 ? null : ids.get(i < ids.size() ? i - 1 : random.nextInt(ids.size()));
+            for (Form form : keyed ? List.of(Form.RETRACTIONS, Form.UPSERTS) : List.of(Form.RETRACTIONS)) {
+                var read = new LocalRead(history.source(), settings -> {
+                    between(settings, form, from, to);
+                    settings.filter = filter;
+                });
+                assertThat(apply(form, rows.getOrDefault(from, List.of()), read.waves()))
+                        .as("seed %s, %s from %s to %s of %s", seed, form, ids.indexOf(from), ids.indexOf(to), history)
+                        .isEqualTo(rows.get(to));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.lakeferry.source.testing.SharedTables#names")
+    void tablesOfOtherEnginesReplaySnapshotBySnapshot(String name) {
+        Table table = SharedTables.load(name);
+        var address = TableAddress.at(
+                SharedTables.metadataFile(name).toString(),
+                Map.of("io-impl", SharedTables.MappedFileIO.class.getName()));
+        Long from = null;
+        List<String> rows = List.of();
+        for (Snapshot snapshot : table.snapshots()) {
+            Long previous = from;
+            var read = new LocalRead(
+                    address, settings -> between(settings, Form.RETRACTIONS, previous, snapshot.snapshotId()));
+            rows = apply(Form.RETRACTIONS, rows, read.waves());
+            assertThat(rows).isEqualTo(Rows.of(table, snapshot.snapshotId()));
+            from = snapshot.snapshotId();
+        }
+        assertThat(rows).isNotEmpty();
+    }
+
+    private static void between(SourceSettings settings, Form form, Long from, Long to) {
+        settings.form(form);
+        if (from != null) {
+            settings.start(new Range.Id(from), false);
+        }
+        settings.end(new Range.Id(to));
+    }
+
+    private static List<String> apply(Form form, List<String> before, List<List<Emitted>> waves) {
+        List<String> rows = new ArrayList<>(before);
+        for (List<Emitted> wave : waves) {
+            Set<Object> written = new HashSet<>();
+            Set<Object> deleted = new HashSet<>();
+            for (Emitted emitted : wave) {
+                boolean delete = emitted.kind() == RowKind.DELETE;
+                Object id = form == Form.UPSERTS ? emitted.row().get(0) : "any";
+                (delete ? deleted : written).add(id);
+                if (form == Form.UPSERTS) {
+                    rows.removeIf(row -> row.startsWith("[" + id + ","));
+                } else if (delete) {
+                    assertThat(rows.remove(Rows.text(emitted.row())))
+                            .as("%s was there", emitted)
+                            .isTrue();
+                }
+                if (!delete) {
+                    rows.add(Rows.text(emitted.row()));
+                }
+            }
+            assertThat(Collections.disjoint(written, deleted))
+                    .as("order does not matter within %s", wave)
+                    .isTrue();
+        }
+        Collections.sort(rows);
+        return rows;
+    }
+}

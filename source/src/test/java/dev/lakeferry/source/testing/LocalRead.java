@@ -1,0 +1,127 @@
+package dev.lakeferry.source.testing;
+
+import dev.lakeferry.source.internal.enumerator.Page;
+import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.plan.ScanPlanner;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.read.SplitRows;
+import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.record.Records;
+import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
+import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+
+/** Runs the planner and the readers with no Flink, and restores both from their stored bytes at random points. */
+public final class LocalRead {
+    /** One emitted record. */
+    public record Emitted(RowKind kind, Record row) {
+        @Override
+        public String toString() {
+            return kind.shortString() + Rows.text(row);
+        }
+    }
+
+    private final SourceSpec spec;
+    private final Random random = new Random(1);
+    private Cursor cursor;
+
+    public LocalRead(TableAddress table, Consumer<SourceSettings> setUp) {
+        var settings = new SourceSettings();
+        settings.time = TimeMapping.MICROS;
+        setUp.accept(settings);
+        spec = settings.resolve(table);
+        cursor = Cursor.fresh(spec.tableUuid());
+    }
+
+    public LocalRead(TestTable table, Consumer<SourceSettings> setUp) {
+        this(TableAddress.at(table.location(), Map.of()), setUp);
+    }
+
+    /** The records up to the table's head or the read's end, as text. */
+    public List<String> records() {
+        return waves().stream().flatMap(List::stream).map(Emitted::toString).toList();
+    }
+
+    /** The ids, which are the first column, of the rows up to the table's head or the read's end. */
+    public List<Long> ids() {
+        return waves().stream()
+                .flatMap(List::stream)
+                .map(emitted -> emitted.row().get(0, Long.class))
+                .toList();
+    }
+
+    /** The records up to the table's head or the read's end. Within a wave, the splits come in any order. */
+    public List<List<Emitted>> waves() {
+        List<List<IcebergSplit>> waves = new ArrayList<>();
+        try (var reads = new ReadContext(spec.address())) {
+            var cursors = new CursorSerializer();
+            for (Page.Next next = Page.Next.NOW; next == Page.Next.NOW; ) {
+                try (var planner = new ScanPlanner(spec, 2, new UnregisteredMetricsGroup())) {
+                    Page<IcebergSplit, Cursor> page = planner.next(cursor);
+                    cursor = cursors.deserialize(cursors.getVersion(), cursors.serialize(page.cursor()));
+                    next = page.next();
+                    if (waves.isEmpty() || page.gate() != Page.Gate.NONE) {
+                        waves.add(new ArrayList<>());
+                    }
+                    waves.get(waves.size() - 1).addAll(page.splits());
+                }
+            }
+            List<List<Emitted>> result = new ArrayList<>();
+            for (List<IcebergSplit> wave : waves) {
+                Collections.shuffle(wave, random);
+                List<Emitted> emitted = new ArrayList<>();
+                for (IcebergSplit split : wave) {
+                    read(reads, split, emitted);
+                }
+                result.add(emitted);
+            }
+            return result;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void read(ReadContext reads, IcebergSplit split, List<Emitted> emitted) throws IOException {
+        var splits = new SplitSerializer();
+        // A delete by key leaves required columns null.
+        Schema nullable = new Schema(spec.read().output().columns().stream()
+                .map(Types.NestedField::asOptional)
+                .toList());
+        Function<RowData, Record> converter =
+                Records.converter(nullable, spec.read().time());
+        long stopAfter = split.resume().equals(Resume.START) ? 1 + random.nextInt(12) : -1;
+        try (SplitRows rows =
+                reads.open(splits.deserialize(splits.getVersion(), splits.serialize(split)), spec.read())) {
+            for (TaskBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                while (batch.advance()) {
+                    emitted.add(new Emitted(batch.row().getRowKind(), converter.apply(batch.row())));
+                    if (--stopAfter == 0) {
+                        read(reads, split.resumingAt(new Resume(batch.taskIndex(), batch.position() + 1, 0)), emitted);
+                        return;
+                    }
+                }
+                batch.recycle();
+            }
+        }
+    }
+}
