@@ -23,7 +23,11 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.parquet.GenericParquetWriter;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
+import org.apache.iceberg.inmemory.InMemoryOutputFile;
+import org.apache.iceberg.io.FileAppender;
+import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
@@ -34,6 +38,7 @@ import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,6 +108,25 @@ class ParquetEncodingsTest {
                         .isNotNull();
             }
         }
+    }
+
+    @Test
+    void shreddedVariantsArePutTogetherAgain() throws IOException {
+        Schema schema = ALL_TYPES.select("id", "variant");
+        MessageType shredded = MessageTypeParser.parseMessageType(
+                "message m { optional group typed_value { required group n { optional binary value; optional int64 typed_value; } } }");
+        List<Record> records = RandomRecords.of(schema, 300, 14);
+        var out = new InMemoryOutputFile();
+        try (FileAppender<Record> appender = Parquet.write(out)
+                .schema(schema)
+                .variantShreddingFunc((id, name) -> shredded.getType(0))
+                .createWriterFunc(GenericParquetWriter::create)
+                .build()) {
+            appender.addAll(records);
+        }
+        var file = new TestFile(out.toInputFile(), FileFormat.PARQUET);
+        assertSame(file.read(schema), records);
+        assertSame(file.read(schema.select("id")), file.readWithIceberg(schema.select("id")));
     }
 
     @Test

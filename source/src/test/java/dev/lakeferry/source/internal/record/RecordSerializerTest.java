@@ -6,6 +6,8 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.io.Input;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.io.InputStream;
@@ -69,6 +71,14 @@ class RecordSerializerTest {
                 InputStream text = getClass().getResourceAsStream("/frozen/records-v1.txt")) {
             assertThat(comparable(restore(bytes.readAllBytes())) + "\n")
                     .isEqualTo(new String(text.readAllBytes(), StandardCharsets.UTF_8));
+        }
+    }
+
+    @Test
+    void kryoStateOfTheFirstVersionIsRead() {
+        try (var input = new Input(getClass().getResourceAsStream("/frozen/kryo-record-v1.bin"))) {
+            Record record = new KryoRecordSerializer().read(new Kryo(), input, GenericRecord.class);
+            assertThat(List.of(record.getField("id"), record.getField("text"))).isEqualTo(List.of(7L, "seven"));
         }
     }
 
