@@ -53,6 +53,19 @@
       <version>${hadoop.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- Flink's MiniClusterExtension extends a JUnit 4 class. -->
+    <dependency>
+      <groupId>junit</groupId>
+      <artifactId>junit</artifactId>
+      <version>4.13.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.53.4.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -42,9 +42,14 @@ public final class Secrets {
         try {
             return action.get();
         } catch (RuntimeException e) {
-            String trace = ExceptionUtils.stringifyException(e);
-            throw hide(trace, settings).equals(trace) ? e : cleaned(e, settings);
+            throw (RuntimeException) hide(e, settings);
         }
+    }
+
+    /** The failure itself, or, if it shows a secret, an unchecked one that has its text and stack but no secret. */
+    public static Exception hide(Exception failure, Map<String, String> settings) {
+        String trace = ExceptionUtils.stringifyException(failure);
+        return hide(trace, settings).equals(trace) ? failure : cleaned(failure, settings);
     }
 
     private static RuntimeException cleaned(Throwable failure, Map<String, String> settings) {

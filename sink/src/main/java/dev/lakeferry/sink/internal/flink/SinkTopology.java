@@ -176,7 +176,8 @@ public final class SinkTopology {
                     "Cannot write %s with unaligned checkpoints. Set execution.checkpointing.unaligned.enabled to false."
                             .formatted(settings.table()));
         }
-        if (checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
+        if (checkpoints.isCheckpointingEnabled()
+                && checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
             throw new IllegalArgumentException(
                     "Cannot write %s with at-least-once checkpoints. Set execution.checkpointing.mode to EXACTLY_ONCE."
                             .formatted(settings.table()));

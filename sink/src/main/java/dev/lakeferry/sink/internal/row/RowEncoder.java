@@ -33,7 +33,7 @@ public final class RowEncoder {
         this.requiredInDelete = new boolean[names.size()];
         for (int i = 0; i < names.size(); i++) {
             var field = schema.fields().get(i);
-            boolean notNull = !field.type().isNullable() && field.defaultValue() == null;
+            boolean notNull = !field.type().isNullable();
             requiredInDelete[i] = notNull && schema.primaryKeys().contains(field.name());
             // Paimon's writer checks the rest once it has read the kind.
             required[i] = kindIsInAColumn ? requiredInDelete[i] : notNull;

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.table;
 
 import dev.lakeferry.common.internal.Locations;
+import dev.lakeferry.common.internal.Secrets;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
@@ -24,7 +25,7 @@ final class FolderAccess extends TableAccess {
     private final Path path;
 
     FolderAccess(String location, Map<String, String> fileOptions) {
-        super(Secrets.withoutPassword(Locations.normalize(location)), fileOptions);
+        super(Secrets.withoutUserInfo(Locations.normalize(location)), fileOptions);
         this.path = new Path(Locations.normalize(location));
     }
 

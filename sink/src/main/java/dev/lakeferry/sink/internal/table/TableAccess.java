@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.table;
 
+import dev.lakeferry.common.internal.Secrets;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -63,7 +64,7 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
 
     /** An error for a failed {@code action} on this table, such as "commit to", with secrets taken out. */
     public final IOException failure(String action, Exception cause) {
-        Throwable clean = new Secrets(options).scrub(cause);
+        Throwable clean = Secrets.hide(cause, options);
         return new IOException("Cannot %s Paimon table %s: %s".formatted(action, name, reason(clean)), clean);
     }
 

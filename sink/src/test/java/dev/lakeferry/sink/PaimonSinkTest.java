@@ -1,0 +1,217 @@
+package dev.lakeferry.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Metric;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.table.data.RowData;
+import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.schema.FileSystemSchemaManager;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PaimonSinkTest extends SinkTestBase {
+
+    @Test
+    void anyTypeIsWrittenThroughAConverterToANewTable() throws Exception {
+        PaimonTable table = PaimonTable.inCatalog(Map.of("warehouse", folder.toString()), "shop.orders");
+        var env = env(2, "");
+        env.fromData(Types.STRING, "a,1,1", "b,2,2", "a,1,3")
+                .sinkTo(PaimonSink.forTable(table, Rows.TYPE, Rows::row)
+                        .createIfMissing(List.of("p", "k"), List.of("p"))
+                        .option("bucket", "2")
+                        .build());
+
+        env.execute();
+
+        assertThat(Rows.read(table)).containsExactlyInAnyOrder("a,1,3", "b,2,2");
+        assertThat(PaimonTables.load(folder.resolve("shop.db/orders")).options())
+                .containsEntry("bucket", "2");
+    }
+
+    @Test
+    void oneJobHoldsSeveralSinksEvenForOneTable() throws Exception {
+        PaimonTable keyed = Rows.create(folder.resolve("other/t"), "primary-key=k");
+        PaimonTable appended = create("");
+        String settings = "";
+        for (String row : List.of("a,1,1", "a,1,2")) {
+            var env = env(2, settings);
+            var rows = feed.stream(env);
+            List.of(keyed, appended, appended)
+                    .forEach(table -> rows.sinkTo(PaimonSink.forTable(table).build()));
+            feed.add(row);
+            settings = from(new Job(feed, env.executeAsync()).stop(false));
+        }
+
+        assertThat(Rows.read(keyed)).containsExactly("a,1,2");
+        assertThat(Rows.read(appended)).containsExactlyInAnyOrder("a,1,1", "a,1,1", "a,1,2", "a,1,2");
+    }
+
+    @Test
+    void aColumnAddedWhileTheJobRunsDoesNotStopIt() throws Exception {
+        PaimonTable table = create("primary-key=k bucket=1");
+        Job job = start(table).settle();
+        table.access().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
+        feed.add("a,1,1");
+        feed.crash();
+        job.finish();
+
+        assertThat(Rows.read(table)).containsExactly("a,1,1");
+    }
+
+    @Test
+    void theSinkHasItsOwnParallelismAndStableUids() {
+        PaimonTable table = create("primary-key=k sink.parallelism=3 dynamic-bucket.assigner-parallelism=4");
+        var env = env(2, "");
+        var rows = feed.stream(env);
+        rows.sinkTo(PaimonSink.forTable(table).build()).uid("a");
+        rows.sinkTo(PaimonSink.forTable(table).build()).uid("b").setParallelism(5);
+
+        List<String> operators = env.getStreamGraph().getStreamNodes().stream()
+                .filter(node -> node.getTransformationUID() != null)
+                .map(node -> node.getTransformationUID() + " x" + node.getParallelism())
+                .toList();
+
+        assertThat(operators)
+                .contains("a: gate x4", "a: feeder x3", "a x3", "a: pre-commit x1", "Sink Committer: a x3", "b x5");
+    }
+
+    @Test
+    void lineageNamesTheTable() {
+        PaimonTable table = create("");
+
+        StreamGraph graph = graph(PaimonSink.forTable(table), "");
+
+        assertThat(graph.getLineageGraph().sinks())
+                .flatMap(sink -> sink.datasets())
+                .map(LineageDataset::name)
+                .containsExactly(tableFolder().toString());
+    }
+
+    @Test
+    void metricsCountRowsBytesCommitsAndTheBacklog() throws Exception {
+        PaimonTable table = create("primary-key=k bucket=1");
+        Job job = start(table, 1, "");
+        feed.add("a,1 a,2");
+        job.checkpoint();
+        feed.add("a,3");
+        job.checkpoint();
+
+        await(() -> metric(job, "successfulCommittables") == 2);
+
+        assertThat(metric(job, "numRecordsSend")).isEqualTo(3);
+        assertThat(metric(job, "compactionBacklog")).isEqualTo(2);
+        assertThat(metric(job, "numBytesSend")).isPositive();
+        assertThat(metric(job, "lastCommitMillis")).isPositive();
+        job.cancel();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            primary-key=k bucket=-2                     | postponed buckets
+            primary-key=k partition=p                   | cross-partition upsert
+            sink.savepoint.auto-tag=true                | sink.savepoint.auto-tag=true
+            precommit-compact=TRUE                      | precommit-compact=TRUE
+            partition=p partition.idle-time-to-done=1h  | partition.idle-time-to-done=1h
+            sink.parallelism=many                       | sink.parallelism=many
+            """)
+    void aTableWhoseBehaviourTheSinkLacksIsRefusedByName(String options, String message) throws Exception {
+        PaimonTable table = createUnchecked(options);
+
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table), "")).hasMessageContaining(message);
+    }
+
+    @Test
+    void aRefusedOptionCanBeDisregardedByName() throws Exception {
+        PaimonTable table = createUnchecked("sink.operator-uid.suffix=x precommit-compact=false");
+
+        batch(PaimonSink.forTable(table).option("sink.operator-uid.suffix", ""), "a,1");
+
+        assertThat(Rows.read(table)).containsExactly("a,1");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            execution.checkpointing.unaligned.enabled=true | unaligned checkpoints
+            execution.checkpointing.mode=AT_LEAST_ONCE     | at-least-once checkpoints
+            """)
+    void checkpointsThatAreNotExactAreRefused(String settings, String message) {
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(create("")), settings))
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void aStreamThatDoesNotFitIsRefusedWithTheColumn() {
+        Schema narrow = Schema.newBuilder()
+                .column("p", DataTypes.STRING())
+                .column("k", DataTypes.INT())
+                .column("v", DataTypes.INT())
+                .column("s", DataTypes.STRING())
+                .build();
+
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(PaimonTables.create(tableFolder(), narrow)), ""))
+                .hasMessageContaining("column 'v'");
+    }
+
+    @Test
+    void mistakesInTheBuilderAreNamed() {
+        PaimonTable table = create("primary-key=p,k partition=p bucket=2");
+        PaimonTable missing = PaimonTable.at(folder.resolve("missing").toString());
+        String batch = "execution.runtime-mode=BATCH";
+
+        assertThatThrownBy(() -> PaimonSink.forTable(table).option("write-onyl", "true"))
+                .hasMessageContaining("The nearest is 'write-only'");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table).option("bucket", "3"), ""))
+                .hasMessageContaining("the table has bucket=2");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table).overwriteTable(), ""))
+                .hasMessageContaining("from a streaming job");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table).overwritePartitions(Map.of("q", "a")), batch))
+                .hasMessageContaining("'q' as a partition column");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table).createIfMissing(List.of("k"), List.of()), ""))
+                .hasMessageContaining("it exists with [p, k] and [p]");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(missing), "")).hasMessageContaining("holds no schema");
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(missing).createIfMissing(List.of("K"), List.of()), ""))
+                .hasMessageContaining("The nearest is 'k'");
+        assertThat(folder.resolve("missing")).doesNotExist();
+    }
+
+    @Test
+    void oneSinkObjectCannotServeTwoStreams() {
+        var sink = PaimonSink.forTable(create("")).build();
+        var env = env(1, "");
+        var rows = feed.stream(env);
+        rows.sinkTo(sink);
+        rows.filter(row -> true).sinkTo(sink);
+
+        assertThatThrownBy(env::getStreamGraph).hasMessageContaining("Build a sink for each call of sinkTo");
+    }
+
+    private PaimonTable createUnchecked(String options) throws Exception {
+        var path = new org.apache.paimon.fs.Path(tableFolder().toString());
+        new FileSystemSchemaManager(LocalFileIO.create(), path).createTable(Rows.schema(options));
+        return PaimonTable.at(path.toString());
+    }
+
+    private StreamGraph graph(PaimonSink.Builder<RowData> sink, String settings) {
+        var env = env(2, settings);
+        env.fromData(Rows.parse("a,1"), Rows.TYPE_INFO).sinkTo(sink.build());
+        return env.getStreamGraph();
+    }
+
+    private static long metric(Job job, String name) {
+        Metric metric =
+                metrics.findMetric(job.client.getJobID(), "\\." + name + "$").orElseThrow();
+        return metric instanceof Counter counter ? counter.getCount() : (Long) ((Gauge<?>) metric).getValue();
+    }
+}

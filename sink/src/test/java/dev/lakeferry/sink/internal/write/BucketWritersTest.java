@@ -1,0 +1,53 @@
+package dev.lakeferry.sink.internal.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.sink.PaimonTable;
+import dev.lakeferry.sink.PaimonTables;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BucketWritersTest {
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "bucket=1",
+                "bucket=-1",
+                "bucket=1 deletion-vectors.enabled=true",
+                "bucket=1 changelog-producer=lookup"
+            })
+    void uncommittedRowsSurviveASchemaChangeAndNewerValuesWin(String options, @TempDir Path folder) throws Exception {
+        Schema schema = Schema.newBuilder()
+                .column("k", DataTypes.INT())
+                .column("v", DataTypes.INT())
+                .primaryKey("k")
+                .options(PaimonTables.options(options))
+                .build();
+        PaimonTable target = PaimonTables.create(folder.resolve("t"), schema);
+        FileStoreTable table = PaimonTables.load(target);
+
+        try (var writers = new BucketWriters(table, "test", WriteMode.MERGE, new String[] {folder.toString()});
+                var commit = table.newCommit("test")) {
+            writers.write(GenericRow.of(1, 1), 0);
+            commit.commit(1, writers.prepareCommit(1));
+            writers.write(GenericRow.of(1, 2), 0);
+            writers.write(GenericRow.of(2, 2), 0);
+            target.access().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
+            writers.switchTo(PaimonTables.load(target));
+            writers.write(GenericRow.of(1, 3, 30), 0);
+            commit.commit(2, writers.prepareCommit(2));
+        }
+
+        assertThat(PaimonTables.rows(target)).containsExactlyInAnyOrder(List.of(1, 3, 30), Arrays.asList(2, 2, null));
+    }
+}
