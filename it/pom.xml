@@ -39,6 +39,13 @@
       <version>1.4.1</version>
       <scope>test</scope>
     </dependency>
+    <!-- Flink's MiniClusterExtension is built on a JUnit 4 rule. -->
+    <dependency>
+      <groupId>junit</groupId>
+      <artifactId>junit</artifactId>
+      <version>4.13.2</version>
+      <scope>test</scope>
+    </dependency>
     <!-- These two only put the peers earlier in the build: no jar of theirs reaches this module. -->
     <dependency>
       <groupId>dev.lakeferry</groupId>

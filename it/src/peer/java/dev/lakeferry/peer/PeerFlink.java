@@ -21,6 +21,8 @@ public final class PeerFlink {
         }
         config.setString("rest.bind-port", "0");
         config.setString("restart-strategy.type", "none");
+        // Iceberg 1.11 cannot wake a fetcher that waits for a batch, and Flink would give it 30 seconds to end.
+        config.setString("source.reader.close.timeout", "100");
         return config;
     }
 }

@@ -12,6 +12,7 @@ import dev.lakeferry.source.internal.spec.OrderGuard;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.internal.stock.StockImport;
 import dev.lakeferry.source.internal.table.TableLineage;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
@@ -96,7 +97,8 @@ public final class IcebergSource<T>
 
     @Override
     public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> restoreEnumerator(
-            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> state) {
+            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> restored) {
+        EnumeratorState<IcebergSplit, Cursor> state = StockImport.adopt(restored, spec);
         state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
         return enumerator(context, state);
     }

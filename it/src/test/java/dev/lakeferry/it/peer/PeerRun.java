@@ -85,6 +85,7 @@ public final class PeerRun {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "--add-opens=java.base/java.util=ALL-UNNAMED",
+                "--add-opens=java.base/java.nio=ALL-UNNAMED",
                 "-Djava.io.tmpdir=" + scratch,
                 "-Dlog4j2.configurationFile=" + Peer.ROOT.resolve(".mvn/log4j2-test.properties"),
                 "-Dlog=" + System.getProperty("log", "OFF")));

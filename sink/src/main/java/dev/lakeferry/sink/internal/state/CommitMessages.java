@@ -44,6 +44,7 @@ public final class CommitMessages implements SimpleVersionedSerializer<CommitMes
     @Override
     public CommitMessage deserialize(int version, byte[] bytes) throws IOException {
         StateReader.checkVersion("Paimon commit message", version, getVersion());
+        MessageBounds.check(version, new StateReader(bytes));
         return paimon.deserialize(version, bytes);
     }
 }

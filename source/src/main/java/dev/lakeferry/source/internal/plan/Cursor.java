@@ -21,6 +21,9 @@ public record Cursor(
         @Nullable Long endId,
         long rowsPlanned) {
 
+    /** The uuid in a converted savepoint: the stock sources store none. */
+    public static final String UNKNOWN_TABLE = "";
+
     /** The names are stored in state. */
     public enum Stage {
         /** The start is not settled yet. */

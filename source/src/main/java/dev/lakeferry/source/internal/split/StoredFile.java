@@ -12,6 +12,10 @@ import org.apache.iceberg.FileFormat;
 public record StoredFile(String path, FileFormat format, long bytes, long rows, long sequence) {
 
     public static StoredFile of(ContentFile<?> file) {
+        return of(file, requireNonNull(file.dataSequenceNumber()));
+    }
+
+    public static StoredFile of(ContentFile<?> file, long sequence) {
         if (file.keyMetadata() != null) {
             throw new Refusal("Cannot read %s: it is encrypted. Read a table without Iceberg's encryption."
                     .formatted(file.location()));
@@ -21,11 +25,6 @@ public record StoredFile(String path, FileFormat format, long bytes, long rows, 
                     "Cannot read %s: its manifest gives it %s rows, and a file may hold 0 to %s. Rewrite the file."
                             .formatted(file.location(), file.recordCount(), Integer.MAX_VALUE));
         }
-        return new StoredFile(
-                file.location(),
-                file.format(),
-                file.fileSizeInBytes(),
-                file.recordCount(),
-                requireNonNull(file.dataSequenceNumber()));
+        return new StoredFile(file.location(), file.format(), file.fileSizeInBytes(), file.recordCount(), sequence);
     }
 }

@@ -1,0 +1,158 @@
+package dev.lakeferry.app.savepoint;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.lakeferry.app.savepoint.Savepoint.Sink;
+import dev.lakeferry.app.savepoint.Savepoint.Source;
+import dev.lakeferry.app.savepoint.SavepointWriter.Identity;
+import dev.lakeferry.common.internal.Locations;
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.state.Handover;
+import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.stock.StockSinkState;
+import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
+import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.split.SplitSerializer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+
+/** Rewrites a savepoint of the stock connectors for ours, and says what the new job must set to restore it. */
+final class Conversion {
+    private final Savepoint input;
+    private final SavepointWriter writer;
+    private final Uids uids;
+    private final List<String> lines = new ArrayList<>();
+
+    private Conversion(Savepoint input, Map<String, String> asked) {
+        this.uids = new Uids(input.metadata(), asked);
+        this.input = input;
+        this.writer = new SavepointWriter(input);
+    }
+
+    /** Takes the uids that the user asked for, by old operator id. Returns the lines to print. */
+    static List<String> run(Savepoint input, String out, Map<String, String> asked) {
+        if (asked.containsValue("")) {
+            throw new Refusal("Cannot use an empty uid. Give --uid ID=UID.");
+        }
+        var folder = new Path(Locations.normalize(out));
+        try {
+            var conversion = new Conversion(input, asked);
+            conversion.lines.add("Wrote %s. In the job with Lakeferry's connectors:".formatted(folder));
+            conversion.convert();
+            conversion.requireFree(folder);
+            conversion.writer.writeTo(folder);
+            return conversion.lines;
+        } catch (Exception e) {
+            String remedy = e instanceof SavepointException ? "" : " Give --out a new folder that you can write to.";
+            throw new Refusal(
+                    Text.printable("Cannot convert savepoint %s into %s. %s%s"
+                            .formatted(input.folder().path(), folder, e.getMessage(), remedy)),
+                    e);
+        }
+    }
+
+    private void convert() throws Exception {
+        List<Source> sources = input.stockSources();
+        List<Sink> sinks = input.stockSinks();
+        if (sources.isEmpty() && sinks.isEmpty()) {
+            throw new SavepointException(
+                    "It holds no state of a stock Iceberg source or Paimon sink.", "Restore it as it is.");
+        }
+        for (Source source : sources) {
+            convert(source);
+        }
+        for (Sink sink : sinks) {
+            convert(sink);
+        }
+        // An entry with no state would only hold the new job to the old one's maximum parallelism.
+        for (Operator operator : input.others()) {
+            if (operator.needsOwner()) {
+                String uid = uids.forOther(operator);
+                writer.keep(Identity.of(operator, uid), operator);
+                advise(
+                        "Operator " + operator.label() + ", with " + Inspection.holdings(operator),
+                        uids.advice(operator, uid));
+            }
+        }
+        for (Operator operator : input.ownOperators()) {
+            writer.keep(Identity.of(operator, null), operator);
+        }
+        uids.requireAllUsed();
+    }
+
+    private void convert(Source source) throws IOException {
+        if (source.state().cursor().stage() == Cursor.Stage.ENDING
+                && source.state().open().isEmpty()) {
+            throw new SavepointException(
+                    "It does not tell whether its Iceberg source had read nothing yet, or all of a bounded read.",
+                    "Take a savepoint while the source is reading, or start the new job with no state.");
+        }
+        Operator old = source.operators().get(0);
+        int maxParallelism =
+                source.operators().get(source.operators().size() - 1).maxParallelism();
+        String uid = uids.forSource(old);
+        var serializer = new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer());
+        writer.addSource(
+                Identity.of(old, uid),
+                maxParallelism,
+                new Versioned(serializer.getVersion(), serializer.serialize(source.state())));
+        advise("Iceberg source, in place of " + old.label(), uids.advice(old, uid));
+    }
+
+    private void convert(Sink sink) throws Exception {
+        Operator committer = sink.operators().get(0);
+        String uid = uids.forSink(committer);
+        Handover handover = Objects.requireNonNull(sink.handover());
+        writer.addOperator(part(uid, SinkStates.GATE), writersMaxParallelism(sink), SinkStates::openGate);
+        writer.addOperator(part(uid, SinkStates.PRE_COMMIT), 1, store -> SinkStates.takeOver(store, handover));
+        advise("Paimon sink, in place of " + committer.label(), uids.advice(committer, uid));
+        StockSinkState.CHORE_STATES.stream()
+                .filter(committer::hasElements)
+                .sorted()
+                .forEach(
+                        name -> lines.add("  Its state '%s' is left out: this sink has no such work.".formatted(name)));
+    }
+
+    /** An append table's writer has no state to be found by, but shares the value with the operators around it. */
+    private int writersMaxParallelism(Sink sink) {
+        List<Operator> writers = sink.operators().subList(1, sink.operators().size());
+        return (writers.isEmpty() ? input.others() : writers)
+                .stream()
+                        .filter(operator -> operator.maxParallelism() > 1)
+                        .collect(groupingBy(Operator::maxParallelism, TreeMap::new, counting()))
+                        .entrySet()
+                        .stream()
+                        .max(Map.Entry.comparingByValue())
+                        .map(Map.Entry::getKey)
+                        .orElse(KeyGroupRangeAssignment.DEFAULT_LOWER_BOUND_MAX_PARALLELISM);
+    }
+
+    private void advise(String operator, String advice) {
+        lines.addAll(List.of("", operator, "  " + advice));
+    }
+
+    private void requireFree(Path folder) throws IOException {
+        FileSystem files = folder.getFileSystem();
+        for (Path path = folder.makeQualified(files); path != null; path = path.getParent()) {
+            if (path.equals(input.folder().path())) {
+                throw new IOException("That would change the savepoint itself.");
+            }
+        }
+        if (files.exists(folder) && (!files.getFileStatus(folder).isDir() || files.listStatus(folder).length > 0)) {
+            throw new IOException("That is not an empty folder.");
+        }
+    }
+
+    private static Identity part(String sinkUid, String operator) {
+        return Identity.of(operator, SinkStates.uid(sinkUid, operator));
+    }
+}

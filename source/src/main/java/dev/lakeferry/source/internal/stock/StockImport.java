@@ -1,0 +1,118 @@
+package dev.lakeferry.source.internal.stock;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.enumerator.EnumeratorState;
+import dev.lakeferry.source.internal.enumerator.Page;
+import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.plan.Partitions;
+import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.split.DeleteRef;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.internal.table.TableLoader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ContentFileUtil;
+
+/**
+ * Turns a stock source's state into ours.
+ *
+ * <p>Stock splits may lack sequence numbers, but each file lists exactly the deletes that reach it. So every delete is
+ * made newer than every data file, and two files share a scope only if they list the same deletes.
+ */
+@Internal
+public final class StockImport {
+    private static final long DATA_SEQUENCE = 0;
+    private static final long DELETE_SEQUENCE = 1;
+    private static final int UNKNOWN_LAYOUT = 0;
+
+    private StockImport() {}
+
+    /** Half-read splits go back to the enumerator, so the readers start with no state, at any parallelism. */
+    public static EnumeratorState<IcebergSplit, Cursor> of(StockSourceState stock) {
+        List<IcebergSplit> splits = new ArrayList<>();
+        for (StockSplit split : stock.splits()) {
+            splits.add(split("stock-" + splits.size(), split));
+        }
+        Cursor.Stage stage = stock.following() ? Cursor.Stage.FOLLOWING : Cursor.Stage.ENDING;
+        var cursor = new Cursor(Cursor.UNKNOWN_TABLE, stage, stock.lastSnapshotId(), null, null, 0);
+        return new EnumeratorState<>(cursor, splits, List.of(), Page.Gate.NONE, true);
+    }
+
+    /** Ties a converted state to the job's table, before any of its splits is read. Other states stay as they are. */
+    public static EnumeratorState<IcebergSplit, Cursor> adopt(
+            EnumeratorState<IcebergSplit, Cursor> state, SourceSpec spec) {
+        Cursor cursor = state.cursor();
+        if (!cursor.tableUuid().equals(Cursor.UNKNOWN_TABLE)) {
+            return state;
+        }
+        if (cursor.stage() == Cursor.Stage.ENDING && !spec.range().bounded()) {
+            throw new Refusal(
+                    "Cannot follow %s from this savepoint: the stock source made a bounded read, and did not store of which snapshot. Call bounded() to finish that read."
+                            .formatted(spec.address()));
+        }
+        try (TableLoader loader = spec.address().open()) {
+            checkSnapshot(cursor, loader.load());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        var adopted = new Cursor(spec.tableUuid(), cursor.stage(), cursor.snapshotId(), null, null, 0);
+        return new EnumeratorState<>(adopted, state.open(), state.held(), state.gate(), state.used());
+    }
+
+    /** The last snapshot id is all that ties a stock source's state to a table. */
+    public static void checkSnapshot(Cursor cursor, Table table) {
+        Long snapshotId = cursor.snapshotId();
+        if (snapshotId != null && table.snapshot(snapshotId) == null) {
+            throw new Refusal(
+                    "Cannot go on from the stock source's snapshot %s: %s has no such snapshot, so it has expired or the savepoint is of another table. Give that table, or load it anew."
+                            .formatted(snapshotId, table.name()));
+        }
+    }
+
+    private static IcebergSplit split(String id, StockSplit split) {
+        Map<Set<String>, String> scopes = new HashMap<>();
+        List<FileTask> tasks = new ArrayList<>();
+        for (StockSplit.Slice slice : split.slices()) {
+            Set<String> equalityDeletes = slice.deletes().stream()
+                    .filter(delete -> delete.content() == FileContent.EQUALITY_DELETES)
+                    .map(DeleteFile::location)
+                    .collect(Collectors.toSet());
+            String scope = scopes.computeIfAbsent(equalityDeletes, files -> "stock-" + scopes.size());
+            FileTask whole = FileTask.whole(
+                    FileTask.Side.LOADED,
+                    StoredFile.of(slice.file(), DATA_SEQUENCE),
+                    Partitions.constants(slice.file(), slice.spec()),
+                    slice.deletes().stream()
+                            .map(delete -> delete(delete, scope))
+                            .toList(),
+                    null);
+            tasks.add(whole.slice(slice.start(), slice.length()));
+        }
+        var resume = new IcebergSplit.Resume(0, 0, split.emittedRows());
+        return new IcebergSplit(id, tasks, false, IcebergSplit.NO_TIME, UNKNOWN_LAYOUT, resume);
+    }
+
+    private static DeleteRef delete(DeleteFile delete, String scope) {
+        StoredFile file = StoredFile.of(delete, DELETE_SEQUENCE);
+        if (delete.content() == FileContent.EQUALITY_DELETES) {
+            List<Integer> ids = delete.equalityFieldIds().stream().sorted().toList();
+            return new DeleteRef(DeleteRef.Kind.EQUALITY, file, 0, 0, ids, scope);
+        }
+        return ContentFileUtil.isDV(delete)
+                ? new DeleteRef(
+                        DeleteRef.Kind.VECTOR, file, delete.contentOffset(), delete.contentSizeInBytes(), List.of(), "")
+                : new DeleteRef(DeleteRef.Kind.POSITIONS, file, 0, 0, List.of(), "");
+    }
+}
