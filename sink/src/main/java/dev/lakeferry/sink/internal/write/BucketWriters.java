@@ -10,6 +10,7 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.operation.AbstractFileStoreWrite;
 import org.apache.paimon.table.FileStoreTable;
@@ -152,8 +153,31 @@ public final class BucketWriters implements AutoCloseable {
                 .filter(this::awaitsCompaction)
                 .count();
         return messages.stream()
-                .filter(message -> !((CommitMessageImpl) message).isEmpty())
+                .map(CommitMessageImpl.class::cast)
+                .filter(message -> !message.isEmpty())
+                .map(message -> table.primaryKeys().isEmpty() ? withoutIntermediateFiles(message) : message)
                 .toList();
+    }
+
+    /**
+     * An append writer that merges one compaction's result again before a commit lists that file as both made and
+     * removed, and Paimon's commit takes that for a conflict.
+     */
+    private static CommitMessage withoutIntermediateFiles(CommitMessageImpl message) {
+        CompactIncrement all = message.compactIncrement();
+        var net = new CompactIncrement(
+                except(all.compactBefore(), all.compactAfter()),
+                except(all.compactAfter(), all.compactBefore()),
+                all.changelogFiles(),
+                all.newIndexFiles(),
+                all.deletedIndexFiles());
+        return new CommitMessageImpl(
+                message.partition(), message.bucket(), message.totalBuckets(), message.newFilesIncrement(), net);
+    }
+
+    private static List<DataFileMeta> except(List<DataFileMeta> files, List<DataFileMeta> others) {
+        Set<DataFileMeta> excluded = new HashSet<>(others);
+        return files.stream().filter(file -> !excluded.contains(file)).toList();
     }
 
     private boolean awaitsCompaction(DataFileMeta file) {

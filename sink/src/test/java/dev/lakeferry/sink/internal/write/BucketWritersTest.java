@@ -12,11 +12,32 @@ import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BucketWritersTest {
+
+    @Test
+    void twoCompactionsOfAnAppendBucketCommitTogether(@TempDir Path folder) throws Exception {
+        Schema schema = Schema.newBuilder()
+                .column("k", DataTypes.INT())
+                .options(PaimonTables.options("bucket=1 bucket-key=k compaction.min.file-num=2"))
+                .build();
+        FileStoreTable table = PaimonTables.load(PaimonTables.create(folder.resolve("t"), schema));
+
+        try (var writers = new BucketWriters(table, "test", WriteMode.MERGE, new String[] {folder.toString()});
+                var commit = table.newCommit("test")) {
+            for (int k = 1; k <= 3; k++) {
+                writers.write(GenericRow.of(k), 0);
+                commit.commit(k, k < 3 ? writers.prepareCommit(k) : writers.prepareLastCommit(k));
+            }
+        }
+
+        assertThat(PaimonTables.rows(table)).containsExactly(List.of(1), List.of(2), List.of(3));
+        assertThat(table.store().newScan().plan().files()).hasSize(1);
+    }
 
     @ParameterizedTest
     @ValueSource(
