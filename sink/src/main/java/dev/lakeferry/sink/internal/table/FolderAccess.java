@@ -4,6 +4,7 @@ import dev.lakeferry.common.internal.Locations;
 import dev.lakeferry.common.internal.Secrets;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.catalog.CatalogContext;
@@ -50,6 +51,14 @@ final class FolderAccess extends TableAccess {
     void doCreate(Schema schema) throws Exception {
         AtomicCommits.requireWithoutLock(path, options());
         try (FileIO files = files()) {
+            if (files.exists(path)
+                    && (!files.isDir(path)
+                            || Arrays.stream(files.listStatus(path))
+                                    .anyMatch(
+                                            entry -> !entry.getPath().getName().matches("schema|[._].*")))) {
+                throw new IOException(
+                        "it holds other files. Give a new or empty folder, such as warehouse/shop.db/orders.");
+            }
             schemas(files).createTable(schema);
         }
     }

@@ -74,7 +74,8 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
         return name;
     }
 
-    final Map<String, String> options() {
+    /** They may hold credentials. */
+    public final Map<String, String> options() {
         return options;
     }
 

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -60,6 +61,14 @@ public final class SmallFileCompactor implements AutoCloseable {
         if (round.isDone()) {
             round = thread.submit(this::compact);
         }
+        return messages;
+    }
+
+    /** Does one round and waits for it, for a job that is about to end. Call it in place of {@link #poll}. */
+    public List<CommitMessage> finish() throws InterruptedException, ExecutionException {
+        thread.submit(this::compact).get();
+        List<CommitMessage> messages = List.copyOf(finished);
+        finished.clear();
         return messages;
     }
 

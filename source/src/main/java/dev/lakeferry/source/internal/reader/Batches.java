@@ -4,6 +4,8 @@ import dev.lakeferry.source.internal.read.SplitRows;
 import dev.lakeferry.source.internal.read.TaskBatch;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +18,15 @@ public interface Batches<E> extends Closeable {
     @Nullable
     Batch<E> next() throws IOException;
 
+    @Override
+    default void close() throws IOException {}
+
     /** Elements for the emitter, which is done with one before it asks for the next. */
     interface Batch<E> {
         @Nullable
         E next();
 
-        void recycle();
+        default void recycle() {}
     }
 
     /** The rows of a split, each batch as its own cursor, seen through {@code element}. */
@@ -50,5 +55,18 @@ public interface Batches<E> extends Closeable {
                 rows.close();
             }
         };
+    }
+
+    /** One element. */
+    static <E> Batches<E> single(E element) {
+        Iterator<E> elements = List.of(element).iterator();
+        var batch = new Batch<E>() {
+            @Override
+            public @Nullable E next() {
+                return elements.hasNext() ? elements.next() : null;
+            }
+        };
+        Iterator<Batch<E>> batches = List.<Batch<E>>of(batch).iterator();
+        return () -> batches.hasNext() ? batches.next() : null;
     }
 }

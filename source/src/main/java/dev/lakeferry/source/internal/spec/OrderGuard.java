@@ -16,12 +16,16 @@ public final class OrderGuard {
     private OrderGuard() {}
 
     public static void check(StreamExecutionEnvironment env, Range range) {
-        if (range.singleSnapshot()) {
-            return;
+        if (!range.singleSnapshot()) {
+            checkWaves(env, range.bounded());
         }
+    }
+
+    /** For a read that may take several waves. */
+    public static void checkWaves(StreamExecutionEnvironment env, boolean bounded) {
         RuntimeExecutionMode mode = env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE);
         CheckpointConfig checkpoints = env.getCheckpointConfig();
-        if (mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && range.bounded())) {
+        if (mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && bounded)) {
             throw refuse(
                     "the runtime mode is " + mode,
                     "Set execution.runtime-mode to STREAMING; a bounded read still ends");

@@ -1,0 +1,107 @@
+package dev.lakeferry.app.cli;
+
+import dev.lakeferry.app.sync.Failures;
+import dev.lakeferry.common.internal.Names;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Properties;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** {@code lakeferry}. A failure is one line, and the exit code is 0 for success, 1 for failure and 2 for bad usage. */
+@Command(
+        name = "lakeferry",
+        description = "Keeps a Paimon table equal to a live Iceberg table.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Lakeferry.Version.class,
+        usageHelpWidth = 100,
+        sortOptions = false,
+        subcommands = {DemoCommand.class, SyncCommand.class, VerifyCommand.class, StatusCommand.class})
+public final class Lakeferry {
+    public static final Set<String> VERBOSE = Set.of("-v", "--verbose");
+
+    final boolean embedded;
+
+    @Option(
+            names = {"-v", "--verbose"},
+            scope = ScopeType.INHERIT,
+            order = Integer.MAX_VALUE,
+            description = "Show logs and stack traces.")
+    boolean verbose;
+
+    private Lakeferry(boolean embedded) {
+        this.embedded = embedded;
+    }
+
+    /** With {@code embedded}, jobs run in this process; without, on the cluster that Flink's client names. */
+    public static CommandLine commandLine(boolean embedded) {
+        var root = new Lakeferry(embedded);
+        return new CommandLine(root)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((e, args) -> {
+                    CommandLine command = e.getCommandLine();
+                    command.getErr()
+                            .printf(
+                                    "%s See '%s --help'.%n",
+                                    usageLine(e), command.getCommandSpec().qualifiedName())
+                            .flush();
+                    return CommandLine.ExitCode.USAGE;
+                })
+                .setExecutionExceptionHandler((e, command, parsed) -> {
+                    command.getErr().println(Failures.line(e));
+                    if (root.verbose) {
+                        e.printStackTrace(command.getErr());
+                    }
+                    command.getErr().flush();
+                    return CommandLine.ExitCode.SOFTWARE;
+                });
+    }
+
+    /** Of unknown arguments only the first one's name is shown, since what follows may be a secret. */
+    private static String usageLine(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        List<String> unmatched = e instanceof UnmatchedArgumentException unknown
+                ? unknown.getUnmatched()
+                : command.getUnmatchedArguments();
+        if (unmatched.isEmpty()) {
+            String message = String.valueOf(e.getMessage());
+            return command.getSubcommands().isEmpty() || !message.contains("subcommand")
+                    ? message.replaceFirst("\\.?$", ".")
+                    : "Give a command: %s."
+                            .formatted(
+                                    String.join(", ", command.getSubcommands().keySet()));
+        }
+        String typed = unmatched.get(0).replaceFirst("(?s)=.*", "");
+        if (typed.startsWith("-")) {
+            return "Unknown option '%s'.%s"
+                    .formatted(
+                            typed,
+                            Names.hint(
+                                    typed, command.getCommandSpec().optionsMap().keySet()));
+        }
+        return command.getSubcommands().isEmpty()
+                ? "Unexpected argument '%s': put quotes around a value that has spaces.".formatted(typed)
+                : "Unknown command '%s'.%s"
+                        .formatted(
+                                typed,
+                                Names.hint(typed, command.getSubcommands().keySet()));
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() throws IOException {
+            var build = new Properties();
+            try (InputStream in = Version.class.getResourceAsStream("build.properties")) {
+                build.load(in);
+            }
+            return new String[] {"lakeferry " + build.getProperty("version")};
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package dev.lakeferry.app.cli;
+
+import dev.lakeferry.app.mirror.Definition;
+import dev.lakeferry.app.mirror.Mirror;
+import dev.lakeferry.app.mirror.Request;
+import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.sync.SyncJob;
+import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.TimeUtils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code lakeferry sync}. */
+@Command(name = "sync", description = "Makes a Paimon table equal to an Iceberg table, and keeps it so.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class SyncCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    TableFlags tables;
+
+    @Option(names = "--once", description = "Catch up with the source as it is now, and end.")
+    boolean once;
+
+    @Option(
+            names = "--key",
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "The primary key of a new target. Default: the source's identifier fields.")
+    List<String> key = new ArrayList<>();
+
+    @Option(
+            names = "--no-key",
+            description = "Give a new target no primary key, so that duplicates and null keys are kept.")
+    boolean noKey;
+
+    @Option(names = "--columns", split = ",", paramLabel = "COLUMN", description = "Mirror only these columns.")
+    List<String> columns = new ArrayList<>();
+
+    @Option(names = "--where", paramLabel = "CONDITION", description = "Mirror only the rows that match, as in SQL.")
+    String where = "";
+
+    @Option(names = "--branch", paramLabel = "NAME", description = "The source's branch. Default: main.")
+    String branch = "main";
+
+    @Option(names = "--time-as-micros", description = "Carry time columns as BIGINT microseconds.")
+    boolean timeAsMicros;
+
+    @Option(
+            names = "--interval",
+            paramLabel = "TIME",
+            description = "How often to look for new snapshots. Default: 1s.")
+    String interval = "1s";
+
+    @Option(names = "--to-option", paramLabel = "K=V", description = "A Paimon table option for a new target.")
+    List<String> tableOptions = new ArrayList<>();
+
+    @Option(names = "--resync", description = "Load the source anew, and swap the target's contents in one commit.")
+    boolean resync;
+
+    @Option(names = "--keep-tag", description = "Tag the resume point in the source, so that it cannot expire.")
+    boolean keepTag;
+
+    @Mixin
+    FlinkFlags flink;
+
+    @Override
+    public Integer call() throws Exception {
+        Request request = request();
+        StreamExecutionEnvironment env = flink.environment(SyncJob.defaults(request.once()));
+        SyncJob.check(env);
+        Mirror mirror = Setup.prepare(request, env.getParallelism());
+        PrintWriter out = spec.commandLine().getOut();
+        if (request.once() && !once) {
+            out.println("A metadata file never changes, so this run ends once the target has caught up.");
+        }
+        try (var run = SyncRun.start(env, mirror, flink, out)) {
+            if (flink.embedded() || env.getConfiguration().get(DeploymentOptions.ATTACHED)) {
+                run.watch(status -> false);
+            }
+        }
+        return 0;
+    }
+
+    private Request request() {
+        if (noKey && !key.isEmpty()) {
+            throw new ParameterException(spec.commandLine(), "--key and --no-key exclude each other");
+        }
+        Map<String, String> options = TableFlags.pairs(spec, "--to-option", tableOptions);
+        try {
+            TableSupport.checkKnown(options.keySet());
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+        }
+        TableAddress source = tables.source();
+        return new Request(
+                source,
+                tables.target(),
+                Definition.typed(branch, columns, where, key, timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS),
+                noKey,
+                options,
+                once || source.fixed(),
+                resync,
+                keepTag,
+                interval());
+    }
+
+    private Duration interval() {
+        String advice = "--interval takes a time from 1ms to 365d with its unit, such as 500ms or 1min, not '%s'"
+                .formatted(interval);
+        try {
+            Duration parsed = TimeUtils.parseDuration(interval);
+            // Flink would take a bare number for milliseconds, and a user for seconds.
+            if (!interval.strip().matches("\\d+") && parsed.toMillis() >= 1 && parsed.toDays() <= 365) {
+                return parsed;
+            }
+        } catch (IllegalArgumentException | ArithmeticException e) {
+            throw new ParameterException(spec.commandLine(), advice, e);
+        }
+        throw new ParameterException(spec.commandLine(), advice);
+    }
+}

@@ -1,0 +1,5 @@
+/** The table that the demo mirrors. */
+@NullMarked
+package dev.lakeferry.app.demo;
+
+import org.jspecify.annotations.NullMarked;

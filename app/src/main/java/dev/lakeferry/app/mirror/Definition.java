@@ -1,0 +1,159 @@
+package dev.lakeferry.app.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lakeferry.app.where.WhereParser;
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.spec.Columns;
+import dev.lakeferry.source.internal.spec.Filters;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.util.JsonUtil;
+
+/**
+ * What a user asked to mirror. It is stored with the position, so that a later run cannot mix in other rows unnoticed.
+ *
+ * @param columns empty for all
+ * @param where empty for all rows
+ * @param key empty where the key is the source's identifier fields, or there is none
+ * @param fieldIds what each name above meant when the mirror began, so that it outlasts a rename
+ */
+public record Definition(
+        String branch,
+        List<String> columns,
+        String where,
+        List<String> key,
+        TimeMapping time,
+        Map<String, Integer> fieldIds)
+        implements Serializable {
+
+    /** A definition as it was typed, whose names are not yet looked up. */
+    public static Definition typed(
+            String branch, List<String> columns, String where, List<String> key, TimeMapping time) {
+        return new Definition(branch.strip(), stripped(columns), where.strip(), stripped(key), time, Map.of());
+    }
+
+    /** The whole of the main branch. */
+    public static Definition whole() {
+        return typed(SnapshotRef.MAIN_BRANCH, List.of(), "", List.of(), TimeMapping.MILLIS);
+    }
+
+    /** Looks the names up. */
+    public Definition resolve(Schema schema) {
+        var names = new Columns(schema, false);
+        Map<String, Integer> ids = new TreeMap<>();
+        columns.forEach(name -> ids.put(name, names.find(name, "select").fieldId()));
+        key.forEach(name -> ids.put(name, names.find(name, "use the key column").fieldId()));
+        WhereParser.parse(
+                where,
+                schema,
+                name -> ids.computeIfAbsent(
+                        name, n -> names.find(n, "filter by").fieldId()));
+        return new Definition(branch, columns, where, key, time, ids);
+    }
+
+    /** The flags that give this definition, without the key. */
+    public String flags() {
+        List<String> flags = new ArrayList<>();
+        if (!branch.equals(SnapshotRef.MAIN_BRANCH)) {
+            flags.add("--branch " + branch);
+        }
+        if (!columns.isEmpty()) {
+            flags.add("--columns " + String.join(",", columns));
+        }
+        if (!where.isEmpty()) {
+            flags.add("--where \"" + where + "\"");
+        }
+        if (time == TimeMapping.MICROS) {
+            flags.add("--time-as-micros");
+        }
+        return flags.isEmpty() ? "none of --branch, --columns, --where and --time-as-micros" : String.join(" ", flags);
+    }
+
+    /** Whether the other, as typed, picks the same rows and columns, in the same words or in others. */
+    boolean means(Definition typed, Schema schema) {
+        if (flags().equals(typed.flags())) {
+            return true;
+        }
+        Definition other = typed.resolve(schema);
+        return branch.equals(other.branch)
+                && time == other.time
+                && idsOf(columns).equals(other.idsOf(other.columns))
+                && filter(schema).toString().equals(other.filter(schema).toString());
+    }
+
+    Definition withKey(List<String> names, List<Integer> ids) {
+        Map<String, Integer> all = new TreeMap<>(fieldIds);
+        for (int i = 0; i < names.size(); i++) {
+            all.put(names.get(i), ids.get(i));
+        }
+        return new Definition(branch, columns, where, names, time, all);
+    }
+
+    /** The mirrored columns under this schema. A selected column that was dropped is left out. */
+    public Schema output(Schema schema) {
+        List<Integer> ids = idsOf(columns).stream()
+                .filter(id -> schema.findField(id) != null)
+                .toList();
+        if (!columns.isEmpty() && ids.isEmpty()) {
+            throw new Refusal("Cannot mirror --columns %s: the source has dropped them all. Name others, with --resync."
+                    .formatted(String.join(",", columns)));
+        }
+        return columns.isEmpty() ? new Schema(schema.columns()) : new Columns(schema, true).selectIds(ids);
+    }
+
+    public Expression filter(Schema schema) {
+        Expression filter = WhereParser.parse(where, schema, name -> {
+            int id = requireNonNull(fieldIds.get(name));
+            if (schema.findField(id) == null) {
+                throw new Refusal(
+                        "Cannot filter by '%s': the source has dropped that column. Change --where, with --resync."
+                                .formatted(name));
+            }
+            return id;
+        });
+        return Filters.normalize(filter, new Columns(schema, true));
+    }
+
+    List<Integer> idsOf(List<String> names) {
+        return names.stream().map(fieldIds::get).distinct().toList();
+    }
+
+    String toJson() {
+        ObjectNode json = JsonUtil.mapper().createObjectNode();
+        json.put("branch", branch).put("where", where).put("time", time.name());
+        columns.forEach(json.putArray("columns")::add);
+        key.forEach(json.putArray("key")::add);
+        ObjectNode ids = json.putObject("field-ids");
+        new TreeMap<>(fieldIds).forEach(ids::put);
+        return json.toString();
+    }
+
+    static Definition fromJson(String text) {
+        return JsonUtil.parse(text, json -> {
+            Map<String, Integer> ids = new TreeMap<>();
+            json.get("field-ids")
+                    .properties()
+                    .forEach(id -> ids.put(id.getKey(), id.getValue().intValue()));
+            return new Definition(
+                    JsonUtil.getString("branch", json),
+                    List.copyOf(JsonUtil.getStringList("columns", json)),
+                    JsonUtil.getString("where", json),
+                    List.copyOf(JsonUtil.getStringList("key", json)),
+                    TimeMapping.valueOf(JsonUtil.getString("time", json)),
+                    ids);
+        });
+    }
+
+    private static List<String> stripped(List<String> names) {
+        return names.stream().map(String::strip).filter(name -> !name.isEmpty()).toList();
+    }
+}

@@ -1,0 +1,66 @@
+package dev.lakeferry.app.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.internal.type.FlinkTypes;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Type;
+import org.apache.paimon.schema.TableSchema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Iceberg columns that one Paimon schema stands for. They are kept in that schema's options, since Paimon's field
+ * ids are its own and a later change must be matched by Iceberg's.
+ */
+public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time) {
+    private static final String TABLE_UUID = "lakeferry.source-uuid";
+    private static final String SCHEMA = "lakeferry.source-schema";
+    private static final String TIME = "lakeferry.source-time";
+
+    /** Null for a schema that no sync has written. */
+    public static @Nullable MirroredColumns of(TableSchema paimon) {
+        Map<String, String> options = paimon.options();
+        String json = options.get(SCHEMA);
+        return json == null
+                ? null
+                : new MirroredColumns(
+                        requireNonNull(options.get(TABLE_UUID)),
+                        SchemaParser.fromJson(json),
+                        TimeMapping.valueOf(requireNonNull(options.get(TIME))));
+    }
+
+    public static MirroredColumns of(Table source, Definition definition) {
+        return new MirroredColumns(TableLoader.uuid(source), definition.output(source.schema()), definition.time());
+    }
+
+    public Map<String, String> toOptions() {
+        return Map.of(TABLE_UUID, tableUuid, SCHEMA, SchemaParser.toJson(schema), TIME, time.name());
+    }
+
+    public RowType flinkType() {
+        return FlinkTypes.rowType(schema, time);
+    }
+
+    org.apache.paimon.types.DataType paimonType(String column, Type type) {
+        return PaimonTypes.dataType(column, FlinkTypes.type(type, time));
+    }
+
+    /** The field ids of the top-level columns with these names. */
+    public List<Integer> idsOf(List<String> names) {
+        return names.stream()
+                .map(name -> Objects.requireNonNullElseGet(
+                                schema.asStruct().field(name),
+                                () -> schema.asStruct().caseInsensitiveField(name))
+                        .fieldId())
+                .toList();
+    }
+}

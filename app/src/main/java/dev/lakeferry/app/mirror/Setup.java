@@ -1,0 +1,209 @@
+package dev.lakeferry.app.mirror;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.source.internal.plan.History;
+import dev.lakeferry.source.internal.spec.Columns;
+import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.table.TableLoader;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** Creates the target of a run, or checks that the one that exists may be written. */
+public final class Setup {
+    /** Options under which Paimon would keep other rows than it is given, each with the values that do not. */
+    private static final Map<String, String> INEXACT = new TreeMap<>(Map.of(
+            "merge-engine", "deduplicate",
+            "sequence.field", "",
+            "rowkind.field", "",
+            "ignore-delete", "false",
+            "deduplicate.ignore-delete", "false",
+            "partition.expiration-time", "",
+            "record-level.expire-time", "",
+            "upsert-key", ""));
+
+    private final Request request;
+    private final Table source;
+
+    private Setup(Request request, Table source) {
+        this.request = request;
+        this.source = source;
+    }
+
+    public static Mirror prepare(Request request, int parallelism) throws IOException {
+        if (request.keepTag() && request.source().fixed()) {
+            throw new Refusal(
+                    "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
+        }
+        TableSupport.checkKnown(request.tableOptions().keySet());
+        checkExact(request, request.tableOptions());
+        try (TableLoader loader = request.source().open()) {
+            var setup = new Setup(request, loader.load());
+            new History(setup.source, request.typed().branch()).head();
+            if (!request.target().exists()) {
+                setup.create(parallelism);
+            }
+            try (OpenTable target = request.target().load()) {
+                target.requireWritable();
+                return setup.check(target.table());
+            }
+        }
+    }
+
+    private void create(int parallelism) throws IOException {
+        String folder = request.source().name().replaceFirst("/metadata(/[^/]*)?$", "");
+        if (!request.source().inCatalog() && (request.target() + "/").startsWith(folder + "/")) {
+            throw new Refusal("Cannot create the target at %s: that is inside the source table. Choose another folder."
+                    .formatted(request.target()));
+        }
+        Definition definition = request.typed().resolve(source.schema());
+        List<Integer> key = request.noKey() ? List.of() : new Columns(source.schema(), false).key(definition.key());
+        Schema output = definition.output(source.schema());
+        new ReadSpec(source.schema(), output, definition.filter(source.schema()), definition.time(), Form.APPENDS, key)
+                .check();
+        request.target().create(NewTarget.schema(source, definition, key, request.tableOptions(), parallelism));
+    }
+
+    private Mirror check(FileStoreTable table) {
+        TableSchema schema = table.schema();
+        checkExact(request, schema.options());
+        checkOptions(schema);
+        Position.Found found = Position.find(table);
+        Position position = found.position();
+        MirroredColumns stored = MirroredColumns.of(schema);
+        checkOwner(found, stored);
+
+        boolean goesOn = position != null && position.tableUuid().equals(TableLoader.uuid(source));
+        Definition definition;
+        if (position != null && goesOn && !request.resync()) {
+            if (!position.definition().means(request.typed(), source.schema())) {
+                throw new Refusal(
+                        "Cannot go on writing %s: it was made with %s, and this run has %s. Repeat the first, or add --resync to load it anew."
+                                .formatted(
+                                        request.target(),
+                                        position.definition().flags(),
+                                        request.typed().flags()));
+            }
+            definition = position.definition();
+        } else {
+            definition = request.typed().resolve(source.schema());
+        }
+        MirroredColumns columns = stored;
+        if (columns == null) {
+            columns = MirroredColumns.of(source, definition);
+            TargetSchema.checkFit(request.target(), columns, schema);
+        }
+        List<Integer> key = columns.tableUuid().equals(TableLoader.uuid(source))
+                ? columns.idsOf(schema.primaryKeys())
+                : schema.primaryKeys().isEmpty()
+                        ? List.of()
+                        : new Columns(source.schema(), false).key(schema.primaryKeys());
+        checkKey(schema, key, definition);
+        // A key that is not the source's own stays whatever its identifier fields become.
+        boolean named = !request.typed().key().isEmpty()
+                || ((position != null && goesOn)
+                        ? !position.definition().key().isEmpty()
+                        : !source.schema().identifierFieldIds().equals(Set.copyOf(key)));
+        if (named && definition.key().isEmpty()) {
+            definition = definition.withKey(schema.primaryKeys(), key);
+        }
+        var mirror = new Mirror(
+                request,
+                "lakeferry-sync-" + UUID.randomUUID(),
+                TableLoader.uuid(source),
+                found.id(),
+                definition,
+                key,
+                BucketRouter.mode(schema));
+        mirror.checkTarget(found);
+        mirror.checkSource(source, found);
+        return mirror;
+    }
+
+    /** Not even a resync replaces rows that are not a copy of this source. */
+    private void checkOwner(Position.Found found, @Nullable MirroredColumns stored) {
+        Position position = found.position();
+        String uuid = TableLoader.uuid(source);
+        if (position != null) {
+            if (!position.tableUuid().equals(uuid)
+                    && !position.location().equals(Secrets.withoutUserInfo(source.location()))) {
+                throw new Refusal("Cannot mirror %s into %s: that mirrors another table, %s. Choose another target."
+                        .formatted(request.source(), request.target(), position.location()));
+            }
+        } else if (found.latest() != null && found.latest().totalRecordCount() != 0) {
+            if (stored == null || !stored.tableUuid().equals(uuid)) {
+                throw new Refusal(
+                        "Cannot mirror into %s: it holds other data. Choose a new or empty target, or use --take-over if the stock connectors filled it."
+                                .formatted(request.target()));
+            }
+            if (!request.resync()) {
+                throw new Refusal(
+                        "Cannot go on writing %s: it holds rows, but no snapshot that records a position. Run with --resync to replace its contents."
+                                .formatted(request.target()));
+            }
+        }
+    }
+
+    private void checkKey(TableSchema schema, List<Integer> key, Definition definition) {
+        List<String> asked = request.typed().key();
+        boolean differs = request.noKey()
+                ? !key.isEmpty()
+                : !asked.isEmpty()
+                        && !Set.copyOf(key)
+                                .equals(Set.copyOf(
+                                        asked.equals(definition.key())
+                                                ? definition.idsOf(asked)
+                                                : new Columns(source.schema(), false).key(asked)));
+        if (differs) {
+            throw new Refusal(
+                    "Cannot write %s with %s: it exists with %s, and Paimon cannot change a key. Leave the flag out, or sync into a new target."
+                            .formatted(
+                                    request.target(),
+                                    request.noKey() ? "--no-key" : "--key " + String.join(",", asked),
+                                    key.isEmpty() ? "no key" : "the key " + schema.primaryKeys()));
+        }
+    }
+
+    private void checkOptions(TableSchema schema) {
+        request.tableOptions().forEach((key, value) -> {
+            String present = schema.options().get(key);
+            if (!value.equalsIgnoreCase(present) && !key.equals("partition") && !key.equals("primary-key")) {
+                throw new Refusal(
+                        "Cannot set %s=%s on %s: it exists with %s, and --to-option applies only to a new table. Leave the option out, or alter the table with Paimon's tools."
+                                .formatted(key, value, request.target(), present == null ? "the default" : present));
+            }
+        });
+        schema.fields().stream()
+                .filter(field -> field.defaultValue() != null)
+                .findFirst()
+                .ifPresent(field -> {
+                    throw new Refusal(
+                            "Cannot mirror into %s: column '%s' has a default, which Paimon would put in place of each null. Remove it."
+                                    .formatted(request.target(), field.name()));
+                });
+    }
+
+    private static void checkExact(Request request, Map<String, String> options) {
+        INEXACT.forEach((key, harmless) -> {
+            String value = options.getOrDefault(key, harmless).strip();
+            if (!value.equalsIgnoreCase(harmless)) {
+                throw new Refusal(
+                        "Cannot mirror into %s with %s=%s: it would not stay equal to the source. Remove the option."
+                                .formatted(request.target(), key, value));
+            }
+        });
+    }
+}

@@ -1,0 +1,57 @@
+package dev.lakeferry.app.sync;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.app.mirror.Mirror;
+import dev.lakeferry.sink.internal.write.SmallFileCompactor;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.util.Collector;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers every writer's files, and publishes the leg. There is one for the job. */
+@SuppressWarnings("try") // Flink's close() declares Exception.
+final class CommitStage extends LegStage {
+    private static final long serialVersionUID = 1L;
+
+    private transient @Nullable List<CommitMessage> messages;
+    private transient @Nullable SmallFileCompactor compactor;
+
+    CommitStage(Mirror mirror) {
+        super(mirror, true);
+    }
+
+    @Override
+    void begin(Leg next, @Nullable Leg previous, Parcel parcel, Collector<Parcel> out) {
+        messages = new ArrayList<>();
+    }
+
+    @Override
+    void accept(Parcel parcel, Collector<Parcel> out) throws IOException {
+        requireNonNull(messages).add(parcel.files());
+    }
+
+    @Override
+    void end(Leg done, Collector<Parcel> out) throws Exception {
+        FileStoreTable table = table(done);
+        var commit = new LegCommit(mirror, table);
+        commit.publish(done, requireNonNull(messages));
+        if (SmallFileCompactor.isNeeded(table)) {
+            if (compactor == null) {
+                compactor = new SmallFileCompactor(table);
+            }
+            commit.compact(done, mirror.request().once() ? compactor.finish() : compactor.poll());
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (compactor != null) {
+            compactor.close();
+        }
+        super.close();
+    }
+}

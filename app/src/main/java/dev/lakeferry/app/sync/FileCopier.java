@@ -1,0 +1,91 @@
+package dev.lakeferry.app.sync;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.format.ParquetFooter;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.split.FileTask;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import org.apache.iceberg.io.InputFile;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.fs.PositionOutputStream;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.migrate.FileMetaUtils;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/** Copies whole files into the target's folder, on a reader's fetcher thread. Never a move or a link: the source may expire them. */
+final class FileCopier implements Closeable {
+    private static final int BUFFER_BYTES = 1 << 20;
+
+    private final TableAccess access;
+    private @Nullable OpenTable open;
+
+    FileCopier(TableAccess access) {
+        this.access = access;
+    }
+
+    /** The copy, for the leg's commit; null if the file must be read as rows. */
+    @Nullable
+    CommitMessage copy(Leg leg, FileTask task, ReadContext reads, InputFile file) throws IOException {
+        var rule = new CopyRule(leg);
+        if (!rule.fits(ParquetFooter.read(file))) {
+            return null;
+        }
+        if (open == null) {
+            open = access.load();
+        }
+        FileStoreTable table = open.table().copy(leg.schema());
+        BinaryRow partition = requireNonNull(rule.partitions().of(task));
+        Path path = table.store()
+                .pathFactory()
+                .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
+                .newPath();
+        try {
+            long size = transfer(file, table, path, reads);
+            DataFileMeta meta = FileMetaUtils.constructFileMeta(
+                    path.getName(),
+                    size,
+                    path,
+                    FileMetaUtils.createSimpleStatsExtractor(table, "parquet"),
+                    table.fileIO(),
+                    table);
+            return FileMetaUtils.createCommitMessage(
+                    partition, table.coreOptions().bucket(), List.of(meta));
+        } catch (IOException | RuntimeException e) {
+            table.fileIO().deleteQuietly(path);
+            throw e;
+        }
+    }
+
+    private static long transfer(InputFile file, FileStoreTable table, Path path, ReadContext reads)
+            throws IOException {
+        try (InputStream in = file.newStream();
+                PositionOutputStream out = table.fileIO().newOutputStream(path, false)) {
+            byte[] buffer = new byte[BUFFER_BYTES];
+            for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
+                if (reads.cancelled()) {
+                    throw new CancellationException();
+                }
+                out.write(buffer, 0, read);
+            }
+            return out.getPos();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (open != null) {
+            open.close();
+        }
+    }
+}

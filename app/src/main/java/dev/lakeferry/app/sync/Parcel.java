@@ -1,0 +1,57 @@
+package dev.lakeferry.app.sync;
+
+import dev.lakeferry.sink.internal.state.CommitMessages;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+
+/**
+ * What travels between the job's operators. Each sender begins a leg, sends rows or files, and ends it, on every
+ * channel. One object is reused for all rows, so a receiver must be done with it when it returns.
+ */
+final class Parcel {
+    enum Kind {
+        /** {@link #bytes} is a {@link Leg}. */
+        BEGIN,
+        ROW,
+        /** {@link #bytes} is a Paimon commit message: files that are written and not yet committed. */
+        FILES,
+        END
+    }
+
+    private static final byte[] NOTHING = {};
+
+    final Kind kind;
+    final byte[] bytes;
+    BinaryRow row = BinaryRow.EMPTY_ROW;
+    int bucket;
+    /** The receiver, where the edge is a shuffle. It does not cross the network. */
+    int channel;
+
+    Parcel(Kind kind, byte[] bytes) {
+        this.kind = kind;
+        this.bytes = bytes;
+    }
+
+    Parcel(Kind kind) {
+        this(kind, NOTHING);
+    }
+
+    static Parcel of(CommitMessage files) throws IOException {
+        return new Parcel(Kind.FILES, new CommitMessages().serialize(files));
+    }
+
+    CommitMessageImpl files() throws IOException {
+        var serializer = new CommitMessages();
+        return (CommitMessageImpl) serializer.deserialize(serializer.getVersion(), bytes);
+    }
+
+    /** Sends this to each of the receivers. */
+    void broadcast(int receivers, Consumer<Parcel> out) {
+        for (channel = 0; channel < receivers; channel++) {
+            out.accept(this);
+        }
+    }
+}

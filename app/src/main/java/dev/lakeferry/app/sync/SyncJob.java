@@ -1,0 +1,95 @@
+package dev.lakeferry.app.sync;
+
+import dev.lakeferry.app.mirror.Mirror;
+import dev.lakeferry.source.internal.spec.OrderGuard;
+import java.time.Duration;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.paimon.table.BucketMode;
+
+/** Builds the job: read, shuffle by bucket where the target has buckets, write, and commit. */
+public final class SyncJob {
+    /** The accumulator that counts the rows written since the job last started. */
+    public static final String ROWS = "lakeferry-rows";
+
+    private static final int ONCE_RESTARTS = 3;
+
+    private SyncJob() {}
+
+    /** The settings that suit the job. A user's own go on top. */
+    public static Configuration defaults(boolean once) {
+        var config = new Configuration();
+        // Checkpoints hold nothing. They only fence the two waves of a large change to a keyed table.
+        config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(1));
+        config.set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, Integer.MAX_VALUE);
+        config.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
+        config.set(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH, false);
+        config.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+        config.set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(20));
+        config.set(PipelineOptions.OBJECT_REUSE, true);
+        config.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
+        config.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF, Duration.ofSeconds(30));
+        if (once) {
+            config.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, ONCE_RESTARTS);
+        }
+        return config;
+    }
+
+    /** Refuses settings that the job's guarantee does not hold under. */
+    public static void check(StreamExecutionEnvironment env) {
+        OrderGuard.checkWaves(env, true);
+    }
+
+    public static void build(StreamExecutionEnvironment env, Mirror mirror) {
+        check(env);
+        boolean shuffled = mirror.buckets() != BucketMode.BUCKET_UNAWARE && env.getParallelism() != 1;
+        DataStream<Parcel> parcels = env.fromSource(
+                        new MirrorSource(mirror, shuffled),
+                        WatermarkStrategy.noWatermarks(),
+                        "Read " + mirror.request().source(),
+                        ParcelSerializer.TYPE)
+                .uid("lakeferry-sync-source");
+        if (mirror.buckets() == BucketMode.HASH_DYNAMIC) {
+            parcels = addressed(parcels, shuffled)
+                    .flatMap(new AssignStage(mirror, shuffled), ParcelSerializer.TYPE)
+                    .name("Assign buckets")
+                    .uid("lakeferry-sync-assign");
+        }
+        addressed(parcels, shuffled)
+                .flatMap(new WriteStage(mirror, shuffled), ParcelSerializer.TYPE)
+                .name("Write " + mirror.request().target())
+                .uid("lakeferry-sync-write")
+                .global()
+                .flatMap(new CommitStage(mirror), ParcelSerializer.TYPE)
+                .name("Commit")
+                .uid("lakeferry-sync-commit")
+                .forceNonParallel();
+    }
+
+    private static DataStream<Parcel> addressed(DataStream<Parcel> parcels, boolean shuffled) {
+        return shuffled ? parcels.partitionCustom(new ToChannel(), new ToChannel()) : parcels.forward();
+    }
+
+    private static final class ToChannel implements Partitioner<Integer>, KeySelector<Parcel, Integer> {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public Integer getKey(Parcel parcel) {
+            return parcel.channel;
+        }
+
+        @Override
+        public int partition(Integer channel, int channels) {
+            return channel % channels;
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package dev.lakeferry.app.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.app.mirror.MirroredColumns;
+import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.table.TableLoader;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Table;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** The two snapshots to compare, fixed at the start so that a running sync does not disturb the comparison. */
+public record Comparison(
+        TableAddress source,
+        @Nullable Long sourceSnapshot,
+        ReadSpec read,
+        TableAccess target,
+        long targetSnapshot,
+        TableSchema schema)
+        implements Serializable {
+
+    public static Comparison of(TableAddress source, TableAccess target) throws IOException {
+        try (TableLoader loader = source.open()) {
+            Table iceberg = loader.load();
+            try (OpenTable open = target.load()) {
+                Position.Found found = Position.find(open.table());
+                Position position = found.position();
+                if (position == null) {
+                    throw new Refusal(
+                            "Cannot verify %s: it records no Iceberg snapshot. Run sync first.".formatted(target));
+                }
+                Long snapshot = position.snapshotId();
+                // The source is loaded again after the position is read, so that it is at least as new.
+                iceberg = snapshot != null && iceberg.snapshot(snapshot) == null ? loader.load() : iceberg;
+                if (!position.tableUuid().equals(TableLoader.uuid(iceberg))) {
+                    throw new Refusal(
+                            "Cannot verify %s against %s: it mirrors another table, which was at %s. If the source was made again, run sync with --resync."
+                                    .formatted(target, source, position.location()));
+                }
+                if (snapshot != null && iceberg.snapshot(snapshot) == null) {
+                    throw new Refusal(
+                            "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync with --resync."
+                                    .formatted(target, snapshot));
+                }
+                TableSchema schema = open.table().schemaManager().schema(position.schemaId());
+                MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));
+                var read = new ReadSpec(
+                        iceberg.schema(),
+                        columns.schema(),
+                        position.definition().filter(iceberg.schema()),
+                        columns.time(),
+                        Form.APPENDS,
+                        List.of());
+                return new Comparison(source, snapshot, read, target, found.latestId(), schema);
+            }
+        }
+    }
+
+    /** The target at the compared snapshot, in the columns that its position was recorded for. */
+    FileStoreTable table(OpenTable open) {
+        Map<String, String> options = new HashMap<>(schema.options());
+        options.put(CoreOptions.SCAN_SNAPSHOT_ID.key(), Long.toString(targetSnapshot));
+        return open.table().copy(schema.copy(options));
+    }
+}

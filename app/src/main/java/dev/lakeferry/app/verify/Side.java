@@ -1,0 +1,120 @@
+package dev.lakeferry.app.verify;
+
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.internal.plan.Epoch;
+import dev.lakeferry.source.internal.plan.EpochPlan;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.read.SplitRows;
+import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.spec.Packing;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.internal.table.TableLoader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.apache.flink.util.InstantiationUtil;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.source.Split;
+
+/** One of the two tables, as splits and then as rows in the target's form. It is opened on the task that uses it. */
+interface Side extends Closeable {
+
+    void plan(int parallelism, ThrowingConsumer<byte[], IOException> splits) throws IOException;
+
+    /** Each row is valid only during the call. */
+    void read(byte[] split, Consumer<InternalRow> rows) throws IOException;
+
+    static Side open(Comparison comparison, boolean source) throws IOException {
+        return source ? new Iceberg(comparison) : new Paimon(comparison);
+    }
+
+    /** The source's snapshot, read as the sync reads it. */
+    final class Iceberg implements Side {
+        private final Comparison comparison;
+        private final ReadContext reads;
+        private final SplitSerializer serializer = new SplitSerializer();
+
+        private Iceberg(Comparison comparison) {
+            this.comparison = comparison;
+            this.reads = new ReadContext(comparison.source());
+        }
+
+        @Override
+        public void plan(int parallelism, ThrowingConsumer<byte[], IOException> splits) throws IOException {
+            var whole = Epoch.of(Epoch.Kind.DIFF, null, comparison.sourceSnapshot());
+            try (TableLoader loader = comparison.source().open();
+                    var plan = new EpochPlan(
+                            loader.load(),
+                            comparison.read(),
+                            Packing.DEFAULT,
+                            parallelism,
+                            new DeleteManifests(),
+                            whole)) {
+                for (boolean more = true; more; ) {
+                    EpochPlan.Step step = plan.next();
+                    for (IcebergSplit split : step.splits()) {
+                        splits.accept(serializer.serialize(split));
+                    }
+                    more = step.rest() != null;
+                }
+            }
+        }
+
+        @Override
+        public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
+            var encoder = new RowEncoder(comparison.read().rowType(), comparison.schema());
+            try (SplitRows batches =
+                    reads.open(serializer.deserialize(serializer.getVersion(), split), comparison.read())) {
+                for (TaskBatch batch = batches.next(); batch != null; batch = batches.next()) {
+                    while (batch.advance()) {
+                        rows.accept(encoder.encode(batch.row()));
+                    }
+                    batch.recycle();
+                }
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            reads.close();
+        }
+    }
+
+    /** The target's snapshot, through Paimon's read API. */
+    final class Paimon implements Side {
+        private final OpenTable open;
+        private final FileStoreTable table;
+
+        private Paimon(Comparison comparison) throws IOException {
+            this.open = comparison.target().load();
+            this.table = comparison.table(open);
+        }
+
+        @Override
+        public void plan(int parallelism, ThrowingConsumer<byte[], IOException> splits) throws IOException {
+            for (Split split : table.newReadBuilder().newScan().plan().splits()) {
+                splits.accept(InstantiationUtil.serializeObject(split));
+            }
+        }
+
+        @Override
+        public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
+            try {
+                Split planned = InstantiationUtil.deserializeObject(split, Split.class.getClassLoader());
+                table.newReadBuilder().newRead().createReader(planned).forEachRemaining(rows);
+            } catch (ClassNotFoundException e) {
+                throw new IOException(e);
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            open.close();
+        }
+    }
+}

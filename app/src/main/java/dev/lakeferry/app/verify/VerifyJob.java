@@ -1,0 +1,140 @@
+package dev.lakeferry.app.verify;
+
+import dev.lakeferry.app.verify.Verdict.Kind;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.accumulators.ListAccumulator;
+import org.apache.flink.api.common.functions.RichFlatMapFunction;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple5;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.Collector;
+
+/**
+ * Compares checksums, which takes no memory. Only if they differ does a second job sort both sides by key, on disk, to
+ * count and show the differences.
+ */
+public final class VerifyJob {
+    private static final String SAMPLES = "samples";
+    private static final int SAMPLES_PER_KIND = 5;
+    private static final int SAMPLE_LENGTH = 300;
+    /** A key, or a whole row where there is none; how often the source and the target hold it; a row of each. */
+    private static final TypeInformation<Tuple5<String, Long, Long, String, String>> TALLY =
+            Types.TUPLE(Types.STRING, Types.LONG, Types.LONG, Types.STRING, Types.STRING);
+
+    private VerifyJob() {}
+
+    public static Configuration defaults() {
+        var config = new Configuration();
+        config.set(PipelineOptions.OBJECT_REUSE, true);
+        return config;
+    }
+
+    public static Verdict run(StreamExecutionEnvironment env, Comparison comparison) throws Exception {
+        env.setRuntimeMode(RuntimeExecutionMode.BATCH);
+        rows(env, comparison, true, false);
+        rows(env, comparison, false, false);
+        JobExecutionResult sums = env.execute("lakeferry verify " + comparison.target());
+        List<Long> source = SideRows.checksum(sums, true);
+        List<Long> target = SideRows.checksum(sums, false);
+        Map<Kind, Long> counts = new EnumMap<>(Kind.class);
+        List<String> samples = new ArrayList<>();
+        if (!source.equals(target)) {
+            rows(env, comparison, true, true)
+                    .union(rows(env, comparison, false, true))
+                    .keyBy(tally -> tally.f0, Types.STRING)
+                    .reduce((a, b) ->
+                            Tuple5.of(a.f0, a.f1 + b.f1, a.f2 + b.f2, a.f1 > 0 ? a.f3 : b.f3, a.f2 > 0 ? a.f4 : b.f4))
+                    .name("Pair rows")
+                    .flatMap(new Judge(!comparison.schema().primaryKeys().isEmpty()), Types.STRING)
+                    .name("Count differences");
+            JobExecutionResult found = env.execute("lakeferry verify " + comparison.target() + ": differences");
+            for (Kind kind : Kind.values()) {
+                Long count = found.getAccumulatorResult(kind.name());
+                if (count != null) {
+                    counts.put(kind, count);
+                    found.<List<String>>getAccumulatorResult(kind + SAMPLES).stream()
+                            .sorted()
+                            .limit(SAMPLES_PER_KIND)
+                            .forEach(samples::add);
+                }
+            }
+        }
+        return new Verdict(comparison, source.get(0), target.get(0), source.equals(target), counts, samples);
+    }
+
+    private static DataStream<Tuple5<String, Long, Long, String, String>> rows(
+            StreamExecutionEnvironment env, Comparison comparison, boolean source, boolean emit) {
+        Object name = source ? comparison.source() : comparison.target();
+        int parallelism = env.getParallelism();
+        return env.fromSequence(0, 0)
+                .setParallelism(1)
+                .<byte[]>flatMap(
+                        (start, out) -> {
+                            try (Side side = Side.open(comparison, source)) {
+                                side.plan(parallelism, out::collect);
+                            }
+                        },
+                        PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO)
+                .setParallelism(1)
+                .name("Plan " + name)
+                .rebalance()
+                .flatMap(new SideRows(comparison, source, emit), TALLY)
+                // The batch scheduler would go by the size of the splits' descriptions, and choose one reader.
+                .setParallelism(parallelism)
+                .name("Read " + name);
+    }
+
+    private static final class Judge extends RichFlatMapFunction<Tuple5<String, Long, Long, String, String>, String> {
+        private static final long serialVersionUID = 1L;
+
+        private final boolean keyed;
+
+        Judge(boolean keyed) {
+            this.keyed = keyed;
+        }
+
+        @Override
+        public void flatMap(Tuple5<String, Long, Long, String, String> tally, Collector<String> out) {
+            long surplus = tally.f1 - tally.f2;
+            if (keyed && Math.max(tally.f1, tally.f2) > 1) {
+                count(
+                        Kind.DUPLICATE,
+                        1,
+                        "key %s: %s rows in the source, %s in the target".formatted(cut(tally.f0), tally.f1, tally.f2));
+            } else if (surplus > 0) {
+                count(Kind.MISSING, surplus, "only in the source: " + cut(keyed ? tally.f3 : tally.f0));
+            } else if (surplus < 0) {
+                count(Kind.EXTRA, -surplus, "only in the target: " + cut(keyed ? tally.f4 : tally.f0));
+            } else if (!tally.f3.equals(tally.f4)) {
+                count(Kind.CHANGED, 1, "source %s, target %s".formatted(cut(tally.f3), cut(tally.f4)));
+            }
+        }
+
+        private void count(Kind kind, long rows, String sample) {
+            RuntimeContext context = getRuntimeContext();
+            context.getLongCounter(kind.name()).add(rows);
+            if (context.getAccumulator(kind + SAMPLES) == null) {
+                context.addAccumulator(kind + SAMPLES, new ListAccumulator<String>());
+            }
+            var samples = context.<String, ArrayList<String>>getAccumulator(kind + SAMPLES);
+            if (samples.getLocalValue().size() < SAMPLES_PER_KIND) {
+                samples.add(sample);
+            }
+        }
+
+        private static String cut(String text) {
+            return text.length() <= SAMPLE_LENGTH ? text : text.substring(0, SAMPLE_LENGTH) + "...";
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.lakeferry.source.internal.format;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.iceberg.parquet.ParquetSchemaUtil;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+
+/**
+ * How a Parquet file is laid out, in words that need no Parquet class to compare.
+ *
+ * @param schema as Parquet prints it, with field ids
+ */
+@Internal
+public record ParquetFooter(String schema, Set<String> codecs, Set<String> encodings) {
+
+    public static ParquetFooter read(InputFile file) throws IOException {
+        try (SeekableInputStream stream = file.newStream();
+                ParquetFileReader reader = new ParquetInput(stream, file.getLength()).open()) {
+            List<ColumnChunkMetaData> chunks = reader.getRowGroups().stream()
+                    .flatMap(group -> group.getColumns().stream())
+                    .toList();
+            return new ParquetFooter(
+                    reader.getFileMetaData().getSchema().toString(),
+                    chunks.stream().map(chunk -> chunk.getCodec().name()).collect(Collectors.toSet()),
+                    chunks.stream()
+                            .flatMap(chunk -> chunk.getEncodings().stream())
+                            .map(Enum::name)
+                            .collect(Collectors.toSet()));
+        } catch (IOException | RuntimeException e) {
+            throw new IOException("Cannot read file %s: %s".formatted(file.location(), e.getMessage()), e);
+        }
+    }
+
+    /** The schema of a file that Iceberg writes for these columns. */
+    public static String schemaOf(Schema columns) {
+        return ParquetSchemaUtil.convert(columns, "table").toString();
+    }
+}
