@@ -1,14 +1,12 @@
 package dev.lakeferry.sink.internal.flink;
 
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
-import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.sink.internal.write.DynamicBuckets;
 import java.io.IOException;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.paimon.data.BinaryRow;
 
 /** Gives rows their dynamic buckets. It is the first to read the table, so it is the gate. */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
@@ -17,7 +15,6 @@ final class Assigner extends TableOperator<WriterInput, WriterInput> {
 
     private transient DynamicBuckets buckets;
     private transient BucketRouter router;
-    private transient BinaryRow reuse;
 
     Assigner(SinkPlan plan) {
         super(plan);
@@ -34,7 +31,6 @@ final class Assigner extends TableOperator<WriterInput, WriterInput> {
                 task.getIndexOfThisSubtask(),
                 task.getNumberOfParallelSubtasks());
         router = new BucketRouter(plan.schema());
-        reuse = new BinaryRow(plan.schema().fields().size());
     }
 
     @Override
@@ -42,12 +38,11 @@ final class Assigner extends TableOperator<WriterInput, WriterInput> {
         Row row = (Row) element.getValue();
         int bucket;
         try {
-            bucket = buckets.assign(
-                    router.of(RowEncoder.decode(row.bytes(), reuse)).partition(), row.slot());
+            bucket = buckets.assign(router.of(row.data()).partition(), row.slot());
         } catch (RuntimeException e) {
             throw plan.failure("assign a bucket in", e);
         }
-        output.collect(element.replace(new Row(row.partitionHash(), bucket, row.bytes())));
+        output.collect(element.replace(new Row(row.partitionHash(), bucket, row.data())));
     }
 
     @Override

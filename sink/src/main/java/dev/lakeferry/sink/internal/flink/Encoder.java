@@ -42,7 +42,6 @@ final class Encoder<T> extends RichMapFunction<T, WriterInput> {
         }
         BinaryRow row = encoder.encode(converted);
         router.of(row);
-        return new WriterInput.Row(
-                router.partitionHash(), dynamicBuckets ? router.keyHash() : router.bucket(), row.toBytes());
+        return new WriterInput.Row(router.partitionHash(), dynamicBuckets ? router.keyHash() : router.bucket(), row);
     }
 }

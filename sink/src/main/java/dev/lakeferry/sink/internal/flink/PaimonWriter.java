@@ -1,6 +1,5 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.write.BucketRouter;
@@ -18,7 +17,6 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.util.IOUtils;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -37,7 +35,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
     private final OpenTable open;
     private final String commitUser;
     private final TaskInfo task;
-    private final BinaryRow reuse;
+
     private final Counter records;
     private final Counter bytes;
     private volatile @Nullable BucketWriters writers;
@@ -50,7 +48,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
         this.open = plan.open();
         this.commitUser = plan.commitUser(context.getJobInfo());
         this.task = context.getTaskInfo();
-        this.reuse = new BinaryRow(plan.schema().fields().size());
+
         SinkWriterMetricGroup metrics = context.metricGroup();
         this.records = metrics.getNumRecordsSendCounter();
         this.bytes = metrics.getNumBytesSendCounter();
@@ -62,7 +60,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
     public void write(T input, Context context) throws IOException {
         try {
             if (input instanceof WriterInput.Row row) {
-                writers().write(RowEncoder.decode(row.bytes(), reuse), row.slot());
+                writers().write(row.data(), row.slot());
                 records.inc();
             } else if (input instanceof WriterInput.Checkpoint checkpoint) {
                 checkpointId = checkpoint.id();

@@ -5,6 +5,7 @@ import dev.lakeferry.common.internal.StateWriter;
 import dev.lakeferry.sink.internal.flink.WriterInput.Begin;
 import dev.lakeferry.sink.internal.flink.WriterInput.Checkpoint;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
+import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
 import java.io.IOException;
 import java.util.Set;
@@ -13,6 +14,7 @@ import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.apache.paimon.data.BinaryRow;
 
 /** The form of {@link WriterInput} between tasks. It never reaches state, as unaligned checkpoints are refused. */
 final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
@@ -28,7 +30,10 @@ final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
             out.writeByte(ROW);
             out.writeInt(row.partitionHash());
             out.writeInt(row.slot());
-            BYTES.serialize(row.bytes(), out);
+            BinaryRow data = row.data();
+            out.writeInt(data.getFieldCount());
+            out.writeInt(data.getSizeInBytes());
+            out.write(data.getSegments()[0].getArray(), data.getOffset(), data.getSizeInBytes());
         } else if (input instanceof Checkpoint checkpoint) {
             out.writeByte(CHECKPOINT);
             out.writeLong(checkpoint.id());
@@ -45,7 +50,12 @@ final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
     @Override
     public WriterInput deserialize(DataInputView in) throws IOException {
         return switch (in.readByte()) {
-            case ROW -> new Row(in.readInt(), in.readInt(), BYTES.deserialize(in));
+            case ROW -> {
+                int partitionHash = in.readInt();
+                int slot = in.readInt();
+                var data = new BinaryRow(in.readInt());
+                yield new Row(partitionHash, slot, RowEncoder.decode(BYTES.deserialize(in), data));
+            }
             case CHECKPOINT -> new Checkpoint(in.readLong());
             default -> {
                 var fields = new StateReader(BYTES.deserialize(in));
@@ -61,6 +71,7 @@ final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
         return deserialize(in);
     }
 
+    /** Spares chained operators a copy that they have no use for. */
     @Override
     public boolean isImmutableType() {
         return true;

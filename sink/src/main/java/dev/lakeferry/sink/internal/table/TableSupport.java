@@ -7,9 +7,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.ConfigOption;
+import org.apache.paimon.options.FallbackKey;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.BucketMode;
 
@@ -106,6 +108,10 @@ public final class TableSupport {
     public static void checkKnown(Collection<String> keys) {
         Set<String> known = Stream.of(
                         CoreOptions.getOptions().stream().map(ConfigOption::key),
+                        CoreOptions.getOptions().stream()
+                                .flatMap(option -> StreamSupport.stream(
+                                        option.fallbackKeys().spliterator(), false))
+                                .map(FallbackKey::getKey),
                         refusedKeys().stream(),
                         Stream.of(PARALLELISM, END_INPUT_WATERMARK, FULL_COMPACTION_INTERVAL))
                 .flatMap(names -> names)

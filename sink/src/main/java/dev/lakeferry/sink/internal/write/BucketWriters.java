@@ -3,6 +3,7 @@ package dev.lakeferry.sink.internal.write;
 import dev.lakeferry.common.internal.Refusal;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
@@ -186,8 +187,13 @@ public final class BucketWriters implements AutoCloseable {
                 : file.level() == 0;
     }
 
+    /** Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than Paimon's default. */
     private TableWriteImpl<?> open(FileStoreTable target) {
-        return target.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+        String key = CoreOptions.SPILL_COMPRESSION.key();
+        return target.copyWithoutTimeTravel(Map.of(key, target.options().getOrDefault(key, "lz4")))
+                .newWrite(commitUser)
+                .withIOManager(spill)
+                .withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
     }
 
     @SuppressWarnings("unchecked") // Both write the same table, so their record type is the same.
