@@ -46,9 +46,9 @@ import org.apache.paimon.types.DataTypes;
  * <ul>
  *   <li>source: {@code legacy}, perhaps {@code queued}; {@code flip27}, perhaps {@code bounded} or {@code filtered};
  *       or else a sequence of numbers
- *   <li>sink: {@code append}, {@code keyed}, {@code dynamic}, or none
+ *   <li>sink: {@code append}, {@code keyed}, perhaps with deletion {@code vectors}, {@code dynamic}, or none
  *   <li>the user's operators: {@code heap}, {@code rocksdb}, or none
- *   <li>{@code uids} on all of the user's operators; {@code compressed} state
+ *   <li>{@code uids} on all of the user's operators; {@code compressed} state; all of it {@code twice}
  * </ul>
  */
 final class StockJob {
@@ -80,13 +80,21 @@ final class StockJob {
         return traits.contains("append") || traits.contains("keyed") || traits.contains("dynamic");
     }
 
-    long commits() {
-        return hasSink()
-                ? target.latestSnapshot().map(snapshot -> snapshot.id()).orElse(0L)
-                : 0;
+    long committedCheckpoint() {
+        return target.latestSnapshot()
+                .map(snapshot -> snapshot.commitIdentifier())
+                .orElse(0L);
     }
 
     JobGraph graph() throws Exception {
+        addPipeline("t");
+        if (traits.contains("twice")) {
+            addPipeline("u");
+        }
+        return env.getStreamGraph().getJobGraph();
+    }
+
+    private void addPipeline(String targetName) throws Exception {
         DataStream<RowData> rows = uid(source().filter(new Throttle<>()), "throttle");
         if (traits.contains("heap") || traits.contains("rocksdb")) {
             rows = uid(rows.filter(new UserOperators.Seen()).name("seen"), "seen")
@@ -94,12 +102,11 @@ final class StockJob {
             rows = uid(rows.filter(new UserOperators.Count()).name("count"), "count");
         }
         if (hasSink()) {
-            target = createTarget();
+            target = createTarget(targetName);
             new FlinkSinkBuilder(target).forRowData(rows).build();
         } else {
             rows.sinkTo(new DiscardingSink<>());
         }
-        return env.getStreamGraph().getJobGraph();
     }
 
     private DataStream<RowData> source() {
@@ -160,15 +167,18 @@ final class StockJob {
         return traits.contains("uids") ? operator.uid(uid) : operator;
     }
 
-    private Table createTarget() throws Exception {
+    private Table createTarget(String targetName) throws Exception {
         Schema.Builder schema =
                 Schema.newBuilder().column("id", DataTypes.BIGINT().notNull()).column("region", DataTypes.STRING());
         if (!traits.contains("append")) {
             schema.primaryKey("id").option("bucket", traits.contains("keyed") ? "2" : "-1");
         }
+        if (traits.contains("vectors")) {
+            schema.option("deletion-vectors.enabled", "true");
+        }
         try (Catalog catalog =
                 CatalogFactory.createCatalog(CatalogContext.create(new org.apache.paimon.fs.Path(folder.toString())))) {
-            var name = Identifier.create("default", "t");
+            var name = Identifier.create("default", targetName);
             catalog.createDatabase("default", true);
             catalog.createTable(name, schema.build(), false);
             return catalog.getTable(name);

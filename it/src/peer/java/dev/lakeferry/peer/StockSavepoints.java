@@ -92,9 +92,9 @@ public final class StockSavepoints {
     }
 
     private void commit(StockJob stock) throws Exception {
-        long before = stock.commits();
-        cluster.triggerCheckpoint(job).get();
-        await(() -> !stock.hasSink() || stock.commits() > before);
+        String checkpoint = cluster.triggerCheckpoint(job).get();
+        long id = Long.parseLong(checkpoint.substring(checkpoint.lastIndexOf('-') + 1));
+        await(() -> !stock.hasSink() || stock.committedCheckpoint() >= id);
     }
 
     private void await(BooleanSupplier condition) throws Exception {

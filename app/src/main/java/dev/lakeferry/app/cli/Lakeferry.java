@@ -1,5 +1,6 @@
 package dev.lakeferry.app.cli;
 
+import dev.lakeferry.app.savepoint.SavepointCommand;
 import dev.lakeferry.app.sync.Failures;
 import dev.lakeferry.common.internal.Names;
 import java.io.IOException;
@@ -23,7 +24,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Lakeferry.Version.class,
         usageHelpWidth = 100,
         sortOptions = false,
-        subcommands = {DemoCommand.class, SyncCommand.class, VerifyCommand.class, StatusCommand.class})
+        subcommands = {
+            DemoCommand.class,
+            SyncCommand.class,
+            VerifyCommand.class,
+            StatusCommand.class,
+            SavepointCommand.class
+        })
 public final class Lakeferry {
     public static final Set<String> VERBOSE = Set.of("-v", "--verbose");
 

@@ -4,6 +4,7 @@ import dev.lakeferry.app.mirror.Definition;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.Request;
 import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.savepoint.TakeOver;
 import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.source.internal.table.TableAddress;
@@ -17,6 +18,7 @@ import java.util.concurrent.Callable;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.TimeUtils;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -76,6 +78,13 @@ final class SyncCommand implements Callable<Integer> {
     @Option(names = "--keep-tag", description = "Tag the resume point in the source, so that it cannot expire.")
     boolean keepTag;
 
+    @Option(
+            names = "--take-over",
+            paramLabel = "SP",
+            description = "Go on from the savepoint of a job on the stock connectors that copied the table.")
+    @Nullable
+    String takeOver;
+
     @Mixin
     FlinkFlags flink;
 
@@ -84,7 +93,9 @@ final class SyncCommand implements Callable<Integer> {
         Request request = request();
         StreamExecutionEnvironment env = flink.environment(SyncJob.defaults(request.once()));
         SyncJob.check(env);
-        Mirror mirror = Setup.prepare(request, env.getParallelism());
+        Mirror mirror = takeOver == null
+                ? Setup.prepare(request, env.getParallelism())
+                : TakeOver.prepare(request, env.getParallelism(), takeOver);
         PrintWriter out = spec.commandLine().getOut();
         if (request.once() && !once) {
             out.println("A metadata file never changes, so this run ends once the target has caught up.");
@@ -98,6 +109,10 @@ final class SyncCommand implements Callable<Integer> {
     }
 
     private Request request() {
+        if (resync && takeOver != null) {
+            throw new ParameterException(
+                    spec.commandLine(), "--resync and --take-over exclude each other: take over first");
+        }
         if (noKey && !key.isEmpty()) {
             throw new ParameterException(spec.commandLine(), "--key and --no-key exclude each other");
         }

@@ -8,6 +8,7 @@ import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.paimon.table.BucketMode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A run whose target exists and was found fit.
@@ -15,6 +16,7 @@ import org.apache.paimon.table.BucketMode;
  * @param run names this run in the target's commits
  * @param startId the id of the position that the run found; empty if there was none
  * @param key the Iceberg field ids of the target's key
+ * @param backlog the first leg of a take-over
  */
 public record Mirror(
         Request request,
@@ -23,7 +25,8 @@ public record Mirror(
         String startId,
         Definition definition,
         List<Integer> key,
-        BucketMode buckets)
+        BucketMode buckets,
+        @Nullable Backlog backlog)
         implements Serializable {
 
     /** Whether the contents are still to be swapped for a fresh load. */
@@ -39,7 +42,8 @@ public record Mirror(
                     "Cannot go on writing %s: another sync has moved its position, or it was rolled back. No row was repeated. Run one sync for a target."
                             .formatted(request.target()));
         }
-        if (found.foreign() != null && !resyncs(found)) {
+        long takenOver = backlog == null ? 0 : backlog.lastStockCommit();
+        if (found.foreign() != null && found.foreign().id() > takenOver && !resyncs(found)) {
             throw new Refusal(
                     "Cannot go on writing %s: another writer changed its rows in Paimon snapshot %s, so it no longer equals the source. Run with --resync to replace its contents."
                             .formatted(request.target(), found.foreign().id()));

@@ -44,6 +44,11 @@ public final class Setup {
     }
 
     public static Mirror prepare(Request request, int parallelism) throws IOException {
+        return prepare(request, parallelism, null);
+    }
+
+    /** With a backlog, the caller has checked whose rows the target holds. */
+    public static Mirror prepare(Request request, int parallelism, @Nullable Backlog backlog) throws IOException {
         if (request.keepTag() && request.source().fixed()) {
             throw new Refusal(
                     "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
@@ -58,7 +63,7 @@ public final class Setup {
             }
             try (OpenTable target = request.target().load()) {
                 target.requireWritable();
-                return setup.check(target.table());
+                return setup.check(target.table(), backlog);
             }
         }
     }
@@ -77,14 +82,16 @@ public final class Setup {
         request.target().create(NewTarget.schema(source, definition, key, request.tableOptions(), parallelism));
     }
 
-    private Mirror check(FileStoreTable table) {
+    private Mirror check(FileStoreTable table, @Nullable Backlog backlog) {
         TableSchema schema = table.schema();
         checkExact(request, schema.options());
         checkOptions(schema);
         Position.Found found = Position.find(table);
         Position position = found.position();
         MirroredColumns stored = MirroredColumns.of(schema);
-        checkOwner(found, stored);
+        if (backlog == null || position != null) {
+            checkOwner(found, stored);
+        }
 
         boolean goesOn = position != null && position.tableUuid().equals(TableLoader.uuid(source));
         Definition definition;
@@ -127,7 +134,8 @@ public final class Setup {
                 found.id(),
                 definition,
                 key,
-                BucketRouter.mode(schema));
+                BucketRouter.mode(schema),
+                backlog);
         mirror.checkTarget(found);
         mirror.checkSource(source, found);
         return mirror;

@@ -16,7 +16,6 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "savepoint",
         description = "Shows what a savepoint holds, or converts one from the stock connectors.",
-        mixinStandardHelpOptions = true,
         subcommands = {SavepointCommand.Inspect.class, SavepointCommand.Convert.class})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class SavepointCommand {
@@ -24,8 +23,7 @@ public final class SavepointCommand {
 
     @Command(
             name = "inspect",
-            description = "Shows a savepoint's Iceberg sources, Paimon sinks and other operators, ours or stock.",
-            mixinStandardHelpOptions = true)
+            description = "Shows a savepoint's Iceberg sources, Paimon sinks and other operators, ours or stock.")
     static final class Inspect implements Runnable {
         @Spec
         CommandSpec spec;
@@ -41,8 +39,7 @@ public final class SavepointCommand {
 
     @Command(
             name = "convert",
-            description = "Writes a copy of a savepoint in which the stock connectors' state has become ours.",
-            mixinStandardHelpOptions = true)
+            description = "Writes a copy of a savepoint in which the stock connectors' state has become ours.")
     static final class Convert implements Runnable {
         @Spec
         CommandSpec spec;

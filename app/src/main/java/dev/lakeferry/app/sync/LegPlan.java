@@ -60,6 +60,29 @@ interface LegPlan extends Closeable {
         }
     }
 
+    /** Splits that another job planned, in any order. */
+    final class Given implements LegPlan {
+        private @Nullable Part part;
+
+        Given(Leg leg, List<IcebergSplit> splits) {
+            part = new Part(
+                    splits.stream()
+                            .map(split -> new MirrorSplit(leg, MirrorSplit.Work.READ, split))
+                            .toList(),
+                    Gate.NONE);
+        }
+
+        @Override
+        public @Nullable Part next() {
+            Part only = part;
+            part = null;
+            return only;
+        }
+
+        @Override
+        public void close() {}
+    }
+
     /** Rows to add to a table with no key, in any order. */
     final class Keyless implements LegPlan {
         private final Leg leg;

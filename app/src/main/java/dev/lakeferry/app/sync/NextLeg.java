@@ -2,6 +2,7 @@ package dev.lakeferry.app.sync;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.app.mirror.Backlog;
 import dev.lakeferry.app.mirror.ColumnDiff;
 import dev.lakeferry.app.mirror.Definition;
 import dev.lakeferry.app.mirror.Mirror;
@@ -68,6 +69,12 @@ final class NextLeg {
         TableSchema schema = TargetSchema.follow(mirror.request().target(), target, columns);
 
         Position position = found.position();
+        Backlog backlog = mirror.backlog();
+        if (position == null && backlog != null) {
+            var handedOver = Position.next(mirror.run(), source, backlog.snapshotId(), schema.id(), definition);
+            var leg = new Leg(number, found.id(), handedOver, read, schema, false, List.of(), channels);
+            return new Planned(leg, new LegPlan.Given(leg, backlog.splits()));
+        }
         boolean reload = position == null || mirror.resyncs(found) || oldRowsChanged(target, position, columns);
         Long from = reload ? null : requireNonNull(position).snapshotId();
         Long to = idOf(goal);

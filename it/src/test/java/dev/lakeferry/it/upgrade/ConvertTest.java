@@ -58,6 +58,7 @@ class ConvertTest {
                 "legacy-queued-heap-append",
                 "legacy-rocksdb-uids-keyed-stop",
                 "legacy-append-drain",
+                "legacy-keyed-vectors",
                 "flip27-rocksdb-native-uids-append",
                 "flip27-heap-compressed-stop",
                 "flip27-filtered-heap-uids",

@@ -1,6 +1,7 @@
 package dev.lakeferry.it.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.it.peer.Peer;
 import dev.lakeferry.it.upgrade.StockJobs.Job;
@@ -53,6 +54,23 @@ class InspectTest {
         assertThat(inspect(peer, "append"))
                 .doesNotContain("Iceberg source")
                 .contains("coordinator state, operator state 'SourceReaderState'");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void severalConnectorsOfAKindGetAUidEach(Peer peer) throws IOException {
+        Job job = StockJobs.copy(peer, "legacy-append-twice", folder);
+
+        assertThat(SavepointCli.run("convert", job.savepoint(), "--out", folder.resolve("new")))
+                .contains("\"iceberg-source\"", "\"iceberg-source-2\"", "\"paimon-sink\"", "\"paimon-sink-2\"")
+                .doesNotContain("Operator ");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void queuedSplitsThatCouldBeEitherSourcesAreRefused(Peer peer) {
+        assertThatThrownBy(() -> inspect(peer, "legacy-queued-twice"))
+                .hasMessageContaining("does not tell which legacy Iceberg reader belongs to which monitor");
     }
 
     @Test

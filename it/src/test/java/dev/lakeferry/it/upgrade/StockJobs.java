@@ -33,8 +33,11 @@ final class StockJobs {
             "flip27-bounded-heap",
             "flip27-compressed-append",
             "flip27-keyed-stop",
+            "legacy-keyed-vectors",
             "flip27-dynamic-drain",
             "flip27-append-overrun",
+            "legacy-append-twice",
+            "legacy-queued-twice",
             "append");
     private static final Path ROOT = Path.of(System.getProperty("lakeferry.root"), "it", "target", "stock-jobs");
 
@@ -79,10 +82,13 @@ final class StockJobs {
         return Stream.of(Peer.values()).flatMap(peer -> Stream.of(names).map(name -> Arguments.of(peer, name)));
     }
 
-    /** Compares as sorted lists, so that a repeated row shows. */
     static void assertRows(Path target, List<List<Object>> expected) {
+        assertRows(PaimonTables.rows(target), expected);
+    }
+
+    /** Compares as sorted lists, so that a repeated row shows. */
+    static void assertRows(List<List<Object>> actual, List<List<Object>> expected) {
         Comparator<List<Object>> byId = Comparator.comparing(row -> (Long) row.get(0));
-        List<List<Object>> actual = PaimonTables.rows(target);
         assertThat(actual.size()).as("rows in the target").isEqualTo(expected.size());
         assertThat(actual.stream().sorted(byId).toList())
                 .isEqualTo(expected.stream().sorted(byId).toList());

@@ -29,14 +29,20 @@ public final class Recovery {
     private final String tableId;
     private final String commitUser;
     private final long restoredId;
+    private final String startAfresh;
 
     /** For the run that commits as {@code commitUser} and began from checkpoint {@code restoredId}. */
     public Recovery(FileStoreTable table, String tableId, String commitUser, long restoredId) {
+        this(table, tableId, commitUser, restoredId, START_AFRESH);
+    }
+
+    private Recovery(FileStoreTable table, String tableId, String commitUser, long restoredId, String startAfresh) {
         this.table = table;
         this.snapshots = table.snapshotManager();
         this.tableId = tableId;
         this.commitUser = commitUser;
         this.restoredId = restoredId;
+        this.startAfresh = startAfresh;
     }
 
     /**
@@ -67,37 +73,51 @@ public final class Recovery {
 
     /** Commits what another sink left, under that sink's user, and then recovers {@code closing}. */
     public void takeOver(Handover handover, Committable closing) throws Exception {
+        long committed = committedOf(handover);
+        if (verifiedTrail(closing).isEmpty()) {
+            commitRest(handover, committed);
+        }
+        recover(closing);
+    }
+
+    /** Only commits what another sink left. {@code startAfresh} tells the user what to do if that cannot be. */
+    public static void flush(FileStoreTable table, Handover handover, String startAfresh) throws Exception {
+        var recovery = new Recovery(table, "", handover.commitUser(), handover.checkpointId(), startAfresh);
+        recovery.commitRest(handover, recovery.committedOf(handover));
+    }
+
+    private long committedOf(Handover handover) {
         Snapshot theirs = Trail.newest(
                 snapshots,
                 0,
                 Trail.latestId(snapshots),
                 snapshot -> snapshot.commitUser().equals(handover.commitUser()));
         long committed = theirs == null ? Committable.NONE : theirs.commitIdentifier();
-        if (committed > handover.checkpointId()
-                && handover.pending().stream().noneMatch(pending -> pending.identifier() == committed)) {
+        if (handover.isOutrunBy(committed)) {
             throw olderThanTable(committed);
         }
-        if (verifiedTrail(closing).isEmpty()) {
-            if (theirs == null && Trail.expiredUpTo(snapshots) > 0) {
-                throw expired();
-            }
-            for (ManifestCommittable pending : handover.pending()) {
-                var files = Increments.newFiles(pending.fileCommittables());
-                if (pending.identifier() > committed && !files.isEmpty()) {
-                    recommit(
-                            handover.commitUser(),
-                            new ManifestCommittable(pending.identifier(), pending.watermark(), files));
-                }
+        return committed;
+    }
+
+    private void commitRest(Handover handover, long committed) throws Exception {
+        if (committed == Committable.NONE && Trail.expiredUpTo(snapshots) > 0) {
+            throw expired();
+        }
+        for (ManifestCommittable pending : handover.pending()) {
+            var files = Increments.newFiles(pending.fileCommittables());
+            if (pending.identifier() > committed && !files.isEmpty()) {
+                recommit(
+                        handover.commitUser(),
+                        new ManifestCommittable(pending.identifier(), pending.watermark(), files));
             }
         }
-        recover(closing);
     }
 
     private List<Snapshot> verifiedTrail(Committable pending) {
         Committable.Origin origin = pending.origin();
         if (!origin.tableId().isEmpty() && !origin.tableId().equals(tableId)) {
             throw refusal("its state is from another table, or from one that was dropped and made again."
-                    + " Point the sink at that table, or " + START_AFRESH);
+                    + " Point the sink at that table, or " + startAfresh);
         }
         List<Snapshot> trail = Trail.recent(snapshots, origin.job());
         long expiredUpTo = Trail.expiredUpTo(snapshots);
@@ -144,7 +164,7 @@ public final class Recovery {
                     .isPresent()) {
                 throw refusal("the pending files of checkpoint " + files.identifier()
                         + " are not in its folder: they were removed as orphans, or belong to another table."
-                        + " Restore a later savepoint, or " + START_AFRESH);
+                        + " Restore a later savepoint, or " + startAfresh);
             }
             throw e;
         }
@@ -165,7 +185,7 @@ public final class Recovery {
 
     private Refusal expired() {
         return refusal("the snapshots that would show what this job committed have expired."
-                + " Raise snapshot.time-retained to outlast a stop. To go on now, " + START_AFRESH);
+                + " Raise snapshot.time-retained to outlast a stop. To go on now, " + startAfresh);
     }
 
     private Refusal refusal(String reason) {

@@ -14,4 +14,10 @@ import org.apache.paimon.manifest.ManifestCommittable;
  * @param pending oldest first; their identifiers, watermarks and messages are kept
  */
 @Internal
-public record Handover(String commitUser, long checkpointId, List<ManifestCommittable> pending) {}
+public record Handover(String commitUser, long checkpointId, List<ManifestCommittable> pending) {
+
+    /** Whether that sink's commit with this identifier has rows from after the savepoint. */
+    public boolean isOutrunBy(long identifier) {
+        return identifier > checkpointId && pending.stream().noneMatch(files -> files.identifier() == identifier);
+    }
+}
