@@ -2,8 +2,11 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.flink.util.CompressionUtils;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +56,22 @@ class SavepointTest extends SinkTestBase {
         assertThat(Rows.changelog(table))
                 .containsExactlyInAnyOrder("+I,a,1,1", "+I,b,2,1", "-U,a,1,1", "+U,a,1,2", "-D,b,2,1");
         second.cancel();
+    }
+
+    /** The archive holds a table and a savepoint with pending files, as that release wrote them. */
+    @Test
+    void aSavepointOfTheFirstReleaseIsRestored() throws Exception {
+        Path archive = folder.resolve("frozen.zip");
+        try (var frozen = getClass().getResourceAsStream("/sink-state/savepoint-0.1.0.zip")) {
+            Files.copy(frozen, archive);
+        }
+        CompressionUtils.extractZipFileWithPermissions(archive.toString(), folder.toString());
+        PaimonTable table = PaimonTable.at(tableFolder().toString());
+        feed.add("a,1,1 a,2,1 a,1,2 a,3,2 a,3,3");
+
+        start(table, 3, from(folder.resolve("savepoint").toString())).finish();
+
+        assertThat(Rows.read(table)).containsExactlyInAnyOrder("a,1,2", "a,2,1", "a,3,3");
     }
 
     @Test

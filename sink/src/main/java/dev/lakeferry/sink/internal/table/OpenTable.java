@@ -2,7 +2,9 @@ package dev.lakeferry.sink.internal.table;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Collections;
 import org.apache.flink.annotation.Internal;
+import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.CatalogEnvironment;
 import org.apache.paimon.table.FileStoreTable;
@@ -47,7 +49,13 @@ public final class OpenTable implements Closeable {
     /** Tells this table from any other, one made later under its name included. A move or a rename keeps it. */
     public String id() {
         String uuid = table.catalogEnvironment().uuid();
-        return uuid != null ? uuid : "created-" + table.schemaManager().earliestCreationTime();
+        if (uuid != null) {
+            return uuid;
+        }
+        // The time inside the first schema: that of its file changes when the table is copied.
+        SchemaManager schemas = table.schemaManager();
+        return "created-"
+                + schemas.schema(Collections.min(schemas.listAllIds())).timeMillis();
     }
 
     @Override
