@@ -1,5 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
+import dev.lakeferry.common.internal.Secrets;
 import java.util.Locale;
 
 /** Puts what a savepoint holds into words. */
@@ -8,10 +9,10 @@ final class Text {
 
     private Text() {}
 
-    /** One line of bounded length that cannot steer a terminal, whatever bytes it came from. */
+    /** One line of bounded length that shows no password and cannot steer a terminal, whatever bytes it came from. */
     static String printable(String text) {
         String line = text.length() > LONGEST_LINE ? text.substring(0, LONGEST_LINE) + "..." : text;
-        return line.replaceAll("\\p{Cc}", "?");
+        return Secrets.withoutUserInfo(line).replaceAll("\\p{Cc}", "?");
     }
 
     static String count(long number, String noun) {

@@ -182,7 +182,7 @@ class ConvertTest {
         converted = job.savepoint();
 
         assertThatThrownBy(() -> restore("flip27-heap", ORDERS.location()).env().execute())
-                .hasStackTraceContaining("Cannot restore");
+                .hasStackTraceContaining("lakeferry savepoint convert");
         assertThat(UpgradedJob.COUNTS).isEmpty();
     }
 

@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.RowBatch;
 import dev.lakeferry.source.internal.spec.ReadSpec;
@@ -60,6 +61,7 @@ public final class SplitRows implements Closeable {
                 Schema columns = shape.keysOnly(current.side()) ? read.keyColumns() : read.output();
                 rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
             }
+            long toSkipBefore = toSkip;
             for (RowBatch batch = rows == null ? null : rows.next();
                     batch != null;
                     batch = requireNonNull(rows).next()) {
@@ -70,7 +72,12 @@ public final class SplitRows implements Closeable {
                 }
                 batch.recycle();
             }
-            toSkip = 0;
+            // Iceberg 1.11 may count from a file with no rows that comes before the one it was reading.
+            if (toSkip > 0 && toSkip < toSkipBefore) {
+                throw new Refusal(
+                        "Cannot go on reading %s: the stock source had emitted more rows of it than this job finds there. Give this job the filter that the stock job had."
+                                .formatted(current.file().path()));
+            }
             close();
         }
         return null;

@@ -5,6 +5,7 @@ import dev.lakeferry.common.internal.StateWriter;
 import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,11 @@ public final class SplitSerializer implements SimpleVersionedSerializer<IcebergS
 
     @Override
     public IcebergSplit deserialize(int version, byte[] bytes) throws IOException {
+        // The stock source's splits have versions 2 and 3, and hold Iceberg's JSON.
+        if (version > VERSION && new String(bytes, StandardCharsets.ISO_8859_1).contains("\"residual-filter\"")) {
+            throw new IOException(
+                    "Cannot restore a split of the stock source. Convert the savepoint first, with 'lakeferry savepoint convert'.");
+        }
         StateReader.checkVersion("Iceberg split", version, VERSION);
         var in = new StateReader(bytes);
         String id = in.readText();

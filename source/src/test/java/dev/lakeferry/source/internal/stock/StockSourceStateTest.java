@@ -7,15 +7,24 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.internal.StateWriter;
 import dev.lakeferry.source.internal.plan.Partitions;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.read.SplitRows;
+import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.iceberg.BaseCombinedScanTask;
@@ -147,6 +156,19 @@ class StockSourceStateTest {
     }
 
     @Test
+    void emittedRowsAreCountedFromTheFirstFileThatHasAny() throws IOException {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 3);
+        table.append(10, 15);
+        table.append(20, 22);
+        table.deleteIds(0, 1, 2, 11);
+
+        assertThat(idsAfter(table, 2)).containsExactly(13L, 14L, 20L, 21L);
+        assertThat(idsAfter(table, 4)).containsExactly(20L, 21L);
+        assertThatThrownBy(() -> idsAfter(table, 5)).hasMessageContaining("had emitted more rows of it");
+    }
+
+    @Test
     void legacySourceThatHasReadNothingHasNoSnapshot() throws IOException {
         byte[] none = ByteBuffer.allocate(Long.BYTES).putLong(-1).array();
 
@@ -158,5 +180,26 @@ class StockSourceStateTest {
     void splitsOfAnUnknownVersionAreRefused() {
         assertThatThrownBy(() -> StockSourceState.split(4, new byte[0]))
                 .hasMessageContaining("version 4: this release reads 2 and 3");
+    }
+
+    /** Reads the rest of a stock split of all files, oldest first, that stood at its first file. */
+    private static List<Long> idsAfter(TestTable table, long emittedRows) throws IOException {
+        List<StockSplit.Slice> slices = table.tasks().stream()
+                .sorted(Comparator.comparing(task -> task.file().dataSequenceNumber()))
+                .map(task -> new StockSplit.Slice(task.spec(), task.file(), 0, task.length(), task.deletes()))
+                .toList();
+        var state = StockImport.of(
+                new StockSourceState(true, table.head(), List.of(new StockSplit(slices, emittedRows, false))));
+        SourceSpec spec = new SourceSettings().resolve(TableAddress.at(table.location(), Map.of()));
+        List<Long> ids = new ArrayList<>();
+        try (var reads = new ReadContext(spec.address());
+                SplitRows rows = reads.open(state.open().get(0), spec.read())) {
+            for (TaskBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                while (batch.advance()) {
+                    ids.add(batch.row().getLong(0));
+                }
+            }
+        }
+        return ids;
     }
 }

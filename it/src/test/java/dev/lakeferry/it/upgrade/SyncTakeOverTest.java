@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class TakeOverTest {
+class SyncTakeOverTest {
     private record Outcome(int exitCode, String output) {}
 
     @TempDir
