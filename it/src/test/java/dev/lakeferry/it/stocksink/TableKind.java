@@ -58,7 +58,7 @@ enum TableKind {
     /** The same index always gives the same row. */
     RowData row(long index) {
         var random = new SplittableRandom(name().hashCode() + index);
-        RowKind kind = RowKind.values()[random.nextInt(4)];
+        RowKind kind = RowKind.fromByteValue((byte) random.nextInt(4));
         return GenericRowData.ofKind(
                 retracts ? kind : RowKind.INSERT,
                 StringData.fromString("p" + random.nextInt(2)),
