@@ -3,6 +3,7 @@ package dev.lakeferry.source;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
 import dev.lakeferry.source.internal.enumerator.Pace;
+import dev.lakeferry.source.internal.enumerator.Restores;
 import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
 import dev.lakeferry.source.internal.plan.Cursor;
 import dev.lakeferry.source.internal.plan.CursorSerializer;
@@ -99,8 +100,10 @@ public final class IcebergSource<T>
     public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> restoreEnumerator(
             SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> restored) {
         EnumeratorState<IcebergSplit, Cursor> state = StockImport.adopt(restored, spec);
-        state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
-        return enumerator(context, state);
+        return Restores.enumerator(state, () -> {
+            state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
+            return enumerator(context, state);
+        });
     }
 
     private WaveEnumerator<IcebergSplit, Cursor> enumerator(
@@ -119,7 +122,9 @@ public final class IcebergSource<T>
 
     @Override
     public SimpleVersionedSerializer<EnumeratorState<IcebergSplit, Cursor>> getEnumeratorCheckpointSerializer() {
-        return new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer());
+        return Restores.serializer(
+                new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer()),
+                Cursor.fresh(spec.tableUuid()));
     }
 
     @Override

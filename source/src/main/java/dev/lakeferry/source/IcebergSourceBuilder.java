@@ -147,10 +147,13 @@ public final class IcebergSourceBuilder {
             throw new IllegalArgumentException(
                     "Cannot emit changes as Iceberg records: a record cannot say that it is a delete. Use build(), or a converter that reads the row kind.");
         }
-        settings.time = TimeMapping.MICROS;
-        SourceSpec spec = settings.resolve(table.address());
+        SourceSpec spec = settings.resolve(table.address()).withTime(TimeMapping.MICROS);
         Schema schema = spec.read().output();
         return new IcebergSource<>(spec, new ToRecord(schema), new RecordTypeInfo(schema), null);
+    }
+
+    SourceSettings settings() {
+        return settings;
     }
 
     private static final class ToRecord implements MapFunction<RowData, Record> {

@@ -2,6 +2,7 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.source.internal.spec.Budget;
 import dev.lakeferry.source.internal.spec.Form;
 import dev.lakeferry.source.internal.spec.Range;
 import dev.lakeferry.source.internal.spec.SourceSettings;
@@ -11,6 +12,7 @@ import dev.lakeferry.source.testing.LocalRead.Emitted;
 import dev.lakeferry.source.testing.RandomHistory;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.SharedTables;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -42,16 +44,31 @@ class ChangesPropertyTest {
 
     @ParameterizedTest
     @MethodSource("seeds")
-    void changesLeadFromAnySnapshotToAnyOther(int seed) {
+    void changesLeadFromAnySnapshotToAnyOther(int seed) throws IOException {
         boolean keyed = seed % 3 != 0;
-        var history = new RandomHistory(folder, seed, 2 + seed % 2, keyed).steps(14);
+        // The seed also chooses: pages of two files with no join, a split for each row group, and new schemas.
+        boolean smallPages = seed % 5 < 2;
+        boolean sliced = seed % 4 >= 2;
+        var history = new RandomHistory(folder, seed, 2 + seed % 2, keyed);
+        if (sliced) {
+            history.source().withTinyRowGroups();
+        }
+        (seed % 7 >= 4 ? history.withSchemaChanges() : history).steps(14);
         Table table = history.source().table();
         Expression filter = seed % 4 == 1 ? Expressions.in("region", "s1", "s2") : Expressions.alwaysTrue();
         Map<Long, List<String>> rows = new HashMap<>();
         List<Long> ids = history.snapshotIds();
-        ids.forEach(id ->
-                rows.put(id, Rows.of(IcebergGenerics.read(table).useSnapshot(id).where(filter))));
+        ids.forEach(id -> rows.put(
+                id,
+                Rows.of(IcebergGenerics.read(table)
+                        .useSnapshot(id)
+                        .project(table.schema())
+                        .where(filter))));
 
+        Map<Long, Map<String, Object>> keys = new HashMap<>();
+        for (Long id : ids) {
+            keys.put(id, ids(table, id));
+        }
         var random = new Random(seed);
         for (int i = 0; i < 2 * ids.size(); i++) {
             Long to = ids.get(i % ids.size());
@@ -60,8 +77,16 @@ class ChangesPropertyTest {
                 var read = new LocalRead(history.source(), settings -> {
                     between(settings, form, from, to);
                     settings.filter = filter;
+                    settings.budget = smallPages ? new Budget(2, 0) : Budget.DEFAULT;
+                    if (sliced) {
+                        settings.option("split-size", "1");
+                    }
                 });
-                assertThat(apply(form, rows.getOrDefault(from, List.of()), read.waves()))
+                assertThat(apply(
+                                form,
+                                rows.getOrDefault(from, List.of()),
+                                read.waves(),
+                                keys.getOrDefault(from, Map.of())))
                         .as("seed %s, %s from %s to %s of %s", seed, form, ids.indexOf(from), ids.indexOf(to), history)
                         .isEqualTo(rows.get(to));
             }
@@ -81,7 +106,7 @@ class ChangesPropertyTest {
             Long previous = from;
             var read = new LocalRead(
                     address, settings -> between(settings, Form.RETRACTIONS, previous, snapshot.snapshotId()));
-            rows = apply(Form.RETRACTIONS, rows, read.waves());
+            rows = apply(Form.RETRACTIONS, rows, read.waves(), Map.of());
             assertThat(rows).isEqualTo(Rows.of(table, snapshot.snapshotId()));
             from = snapshot.snapshotId();
         }
@@ -96,17 +121,31 @@ class ChangesPropertyTest {
         settings.end(new Range.Id(to));
     }
 
-    private static List<String> apply(Form form, List<String> before, List<List<Emitted>> waves) {
+    /** The id of each row of a snapshot. */
+    private static Map<String, Object> ids(Table table, long snapshot) throws IOException {
+        Map<String, Object> ids = new HashMap<>();
+        try (var rows = IcebergGenerics.read(table)
+                .useSnapshot(snapshot)
+                .project(table.schema())
+                .build()) {
+            rows.forEach(row -> ids.put(Rows.text(row), row.getField("id")));
+        }
+        return ids;
+    }
+
+    private static List<String> apply(
+            Form form, List<String> before, List<List<Emitted>> waves, Map<String, Object> idsBefore) {
+        Map<String, Object> ids = new HashMap<>(idsBefore);
         List<String> rows = new ArrayList<>(before);
         for (List<Emitted> wave : waves) {
             Set<Object> written = new HashSet<>();
             Set<Object> deleted = new HashSet<>();
             for (Emitted emitted : wave) {
                 boolean delete = emitted.kind() == RowKind.DELETE;
-                Object id = form == Form.UPSERTS ? emitted.row().get(0) : "any";
+                Object id = form == Form.UPSERTS ? emitted.row().getField("id") : "any";
                 (delete ? deleted : written).add(id);
                 if (form == Form.UPSERTS) {
-                    rows.removeIf(row -> row.startsWith("[" + id + ","));
+                    rows.removeIf(row -> id.equals(ids.get(row)));
                 } else if (delete) {
                     assertThat(rows.remove(Rows.text(emitted.row())))
                             .as("%s was there", emitted)
@@ -114,6 +153,7 @@ class ChangesPropertyTest {
                 }
                 if (!delete) {
                     rows.add(Rows.text(emitted.row()));
+                    ids.put(Rows.text(emitted.row()), id);
                 }
             }
             assertThat(Collections.disjoint(written, deleted))

@@ -60,6 +60,7 @@ final class MirrorReader extends RequestingReader<Object, Parcel, MirrorSplit, M
 
     @Override
     public List<MirrorSplit> snapshotState(long checkpointId) {
+        super.snapshotState(checkpointId);
         return List.of();
     }
 

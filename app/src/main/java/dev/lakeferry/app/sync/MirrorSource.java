@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -94,6 +95,16 @@ final class MirrorSource implements Source<Parcel, MirrorSplit, Boolean> {
         @Override
         public void handleSplitRequest(int subtask, @Nullable String host) {
             waves.handleSplitRequest(subtask, host);
+        }
+
+        @Override
+        public void handleSourceEvent(int subtask, SourceEvent event) {
+            waves.handleSourceEvent(subtask, event);
+        }
+
+        @Override
+        public void notifyCheckpointAborted(long checkpointId) {
+            waves.notifyCheckpointAborted(checkpointId);
         }
 
         /** Flink calls this for each restarted reader. All tasks feed one committer, so they all restart together. */

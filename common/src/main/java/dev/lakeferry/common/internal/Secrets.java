@@ -4,11 +4,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.function.SupplierWithException;
 
 /** Keeps the credentials among a table's settings out of messages. */
 @Internal
@@ -38,11 +38,15 @@ public final class Secrets {
     }
 
     /** Runs the action. A failure that shows a secret is replaced by one that has its text and stack but no secret. */
-    public static <T> T hiding(Map<String, String> settings, Supplier<T> action) {
+    public static <T, E extends Exception> T hiding(Map<String, String> settings, SupplierWithException<T, E> action)
+            throws E {
         try {
             return action.get();
-        } catch (RuntimeException e) {
-            throw (RuntimeException) hide(e, settings);
+        } catch (Exception e) {
+            if (hide(e, settings) instanceof RuntimeException unchecked) {
+                throw unchecked;
+            }
+            throw e;
         }
     }
 

@@ -46,9 +46,17 @@ public final class LocalRead {
     private Cursor cursor;
 
     public LocalRead(TableAddress table, Consumer<SourceSettings> setUp) {
+        this(table, settings(setUp));
+    }
+
+    private static SourceSettings settings(Consumer<SourceSettings> setUp) {
         var settings = new SourceSettings();
         settings.time = TimeMapping.MICROS;
         setUp.accept(settings);
+        return settings;
+    }
+
+    public LocalRead(TableAddress table, SourceSettings settings) {
         spec = settings.resolve(table);
         cursor = Cursor.fresh(spec.tableUuid());
     }
@@ -70,10 +78,14 @@ public final class LocalRead {
                 .toList();
     }
 
-    /** The records up to the table's head or the read's end. Within a wave, the splits come in any order. */
-    public List<List<Emitted>> waves() {
+    /** The splits up to the table's head or the read's end. */
+    public List<IcebergSplit> splits() {
+        return plan().stream().flatMap(List::stream).toList();
+    }
+
+    private List<List<IcebergSplit>> plan() {
         List<List<IcebergSplit>> waves = new ArrayList<>();
-        try (var reads = new ReadContext(spec.address())) {
+        try {
             var cursors = new CursorSerializer();
             for (Page.Next next = Page.Next.NOW; next == Page.Next.NOW; ) {
                 try (var planner = new ScanPlanner(spec, 2, new UnregisteredMetricsGroup())) {
@@ -86,8 +98,17 @@ public final class LocalRead {
                     waves.get(waves.size() - 1).addAll(page.splits());
                 }
             }
+            return waves;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The records up to the table's head or the read's end. Within a wave, the splits come in any order. */
+    public List<List<Emitted>> waves() {
+        try (var reads = new ReadContext(spec.address())) {
             List<List<Emitted>> result = new ArrayList<>();
-            for (List<IcebergSplit> wave : waves) {
+            for (List<IcebergSplit> wave : plan()) {
                 Collections.shuffle(wave, random);
                 List<Emitted> emitted = new ArrayList<>();
                 for (IcebergSplit split : wave) {

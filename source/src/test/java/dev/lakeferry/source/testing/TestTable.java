@@ -118,6 +118,16 @@ public final class TestTable {
         return this;
     }
 
+    /** Parquet files get a row group every other row. */
+    public TestTable withTinyRowGroups() {
+        table.updateProperties()
+                .set("write.parquet.row-group-size-bytes", "1")
+                .set("write.parquet.row-group-check-min-record-count", "2")
+                .set("write.parquet.row-group-check-max-record-count", "2")
+                .commit();
+        return this;
+    }
+
     /** A row of the first columns; the others are null. */
     public Record row(Object... values) {
         Record record = GenericRecord.create(table.schema());

@@ -1,7 +1,9 @@
 package dev.lakeferry.source.internal.enumerator;
 
+import dev.lakeferry.common.internal.Refusal;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an enumerator checkpoints. Readers keep the splits that they hold.
@@ -9,9 +11,20 @@ import org.apache.flink.annotation.Internal;
  * @param open splits that may be handed out
  * @param held splits that wait behind {@code gate}
  * @param used whether a split was ever handed out, so that the next wave needs a fence
+ * @param refusal why the stored bytes could not be read, which voids the rest; see {@link Restores}
  */
 @Internal
-public record EnumeratorState<S, C>(C cursor, List<S> open, List<S> held, Page.Gate gate, boolean used) {
+public record EnumeratorState<S, C>(
+        C cursor,
+        List<S> open,
+        List<S> held,
+        Page.Gate gate,
+        boolean used,
+        @Nullable Refusal refusal) {
+
+    public EnumeratorState(C cursor, List<S> open, List<S> held, Page.Gate gate, boolean used) {
+        this(cursor, open, held, gate, used, null);
+    }
 
     public static <S, C> EnumeratorState<S, C> fresh(C cursor) {
         return new EnumeratorState<>(cursor, List.of(), List.of(), Page.Gate.NONE, false);

@@ -7,15 +7,18 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,18 +37,27 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private final Deque<S> open;
     private final List<S> held;
     private final Set<Integer> waiting = new LinkedHashSet<>();
+    // Readers that have not said, since the last checkpoint began, that they go on. They are sent nothing.
+    private final Set<Integer> silent = new HashSet<>();
     private final Fence fence;
+    private final Deque<Queued<C>> queued = new ArrayDeque<>();
     private final ReentrantLock plannerInUse = new ReentrantLock();
     private C cursor;
     private Gate gate;
     private boolean used;
     private Next next = Next.NOW;
     private boolean planning;
+    private long lastCheckpoint;
+    private boolean looking;
+    private long queuedSplits;
     private int generation;
     private int failures;
     private long quietSince = System.nanoTime();
     private volatile long unassigned;
     private volatile boolean closed;
+
+    /** The cursor behind a page whose splits are not all handed out, and how many splits were queued up to there. */
+    private record Queued<C>(C cursor, long upTo) {}
 
     public WaveEnumerator(
             SplitEnumeratorContext<S> context, Planner<S, C> planner, Pace pace, EnumeratorState<S, C> state) {
@@ -58,6 +70,8 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         this.gate = state.gate();
         this.used = state.used();
         this.fence = new Fence(!used);
+        this.queuedSplits = (long) open.size() + held.size();
+        queued.add(new Queued<>(cursor, 0));
     }
 
     @Override
@@ -77,6 +91,15 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     @Override
     public void addReader(int subtask) {
         waiting.remove(subtask);
+        silent.remove(subtask);
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, SourceEvent event) {
+        if (event instanceof GoingOn goingOn && goingOn.checkpointId() >= lastCheckpoint) {
+            silent.remove(subtask);
+            advance();
+        }
     }
 
     @Override
@@ -85,6 +108,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         for (int i = splits.size() - 1; i >= 0; i--) {
             open.addFirst(splits.get(i));
         }
+        sortOpen();
         if (used) {
             fence.reset();
         }
@@ -97,6 +121,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         open.clear();
         held.clear();
         waiting.clear();
+        queued.clear();
         cursor = start;
         next = Next.NOW;
     }
@@ -104,6 +129,8 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     @Override
     public EnumeratorState<S, C> snapshotState(long checkpointId) {
         quietSince = System.nanoTime();
+        lastCheckpoint = checkpointId;
+        silent.addAll(context.registeredReaders().keySet());
         if (drained()) {
             fence.checkpointTakenWhileIdle(checkpointId);
         }
@@ -114,6 +141,14 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     public void notifyCheckpointComplete(long checkpointId) {
         fence.checkpointCompleted(checkpointId);
         advance();
+    }
+
+    @Override
+    public void notifyCheckpointAborted(long checkpointId) {
+        if (checkpointId >= lastCheckpoint) {
+            silent.clear();
+            advance();
+        }
     }
 
     private void tick() {
@@ -128,6 +163,21 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
             next = Next.NOW;
         }
         advance();
+        if (next == Next.NOW && !planning && !looking) {
+            looking = true;
+            context.callAsync(this::look, (ignored, error) -> {
+                looking = false;
+                if (error != null) {
+                    LOG.warn("Cannot look at the table, so the lag may be out of date", error);
+                }
+            });
+        }
+    }
+
+    private void sortOpen() {
+        List<S> sorted = open.stream().sorted(planner.order()).toList();
+        open.clear();
+        open.addAll(sorted);
     }
 
     private boolean drained() {
@@ -142,6 +192,9 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         boolean last = next == Next.NEVER && held.isEmpty();
         for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext() && (last || !open.isEmpty()); ) {
             int reader = readers.next();
+            if (silent.contains(reader)) {
+                continue;
+            }
             readers.remove();
             if (!context.registeredReaders().containsKey(reader)) {
                 continue;
@@ -155,19 +208,29 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
             }
         }
         unassigned = (long) open.size() + held.size();
+        while (!queued.isEmpty() && queued.getFirst().upTo() <= queuedSplits - unassigned) {
+            planner.handedOut(queued.removeFirst().cursor());
+        }
         if (next == Next.NOW && !planning && held.isEmpty() && open.size() <= context.currentParallelism()) {
             planning = true;
             C from = cursor;
             int asked = generation;
-            context.callAsync(() -> plan(from), (page, error) -> planned(asked, page, error));
+            context.callAsync(() -> usePlanner(() -> planner.next(from)), (page, error) -> planned(asked, page, error));
         }
     }
 
+    private boolean look() throws IOException {
+        return usePlanner(() -> {
+            planner.refreshGauges();
+            return true;
+        });
+    }
+
     /** On the worker thread. */
-    private Page<S, C> plan(C from) throws IOException {
+    private <R> R usePlanner(SupplierWithException<R, IOException> call) throws IOException {
         plannerInUse.lock();
         try {
-            return planner.next(from);
+            return call.get();
         } finally {
             plannerInUse.unlock();
             closePlannerIfDue();
@@ -188,6 +251,12 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
             next = page.next();
             gate = page.gate();
             (gate == Gate.NONE ? open : held).addAll(page.splits());
+            sortOpen();
+            queuedSplits += page.splits().size();
+            if (!queued.isEmpty() && queued.getLast().upTo() == queuedSplits) {
+                queued.removeLast();
+            }
+            queued.add(new Queued<>(cursor, queuedSplits));
         }
         advance();
     }

@@ -11,8 +11,6 @@ import org.apache.iceberg.io.CloseableIterator;
 /** Hands out a wave's changes in pages of bounded size, so that the enumerator's heap and state stay bounded. */
 @Internal
 public final class ChangePages implements Closeable {
-    static final int MAX_TASKS = 2_000;
-    private static final int MAX_DELETES = 10_000;
 
     private final CloseableIterable<Change> changes;
     private final CloseableIterator<Change> iterator;
@@ -32,7 +30,7 @@ public final class ChangePages implements Closeable {
         List<Change> page = new ArrayList<>();
         int tasks = 0;
         long deletes = 0;
-        while (tasks < MAX_TASKS && deletes < MAX_DELETES && iterator.hasNext()) {
+        while (tasks < packer.budget().pageTasks() && deletes < packer.budget().pageDeletes() && iterator.hasNext()) {
             Change change = iterator.next();
             page.add(change);
             int slices = packer.tasksOf(change);

@@ -59,6 +59,10 @@ public record Cursor(
         return new Cursor(tableUuid, stage, snapshotId, epoch, endId, rowsPlanned + rows);
     }
 
+    Cursor following() {
+        return new Cursor(tableUuid, Stage.FOLLOWING, snapshotId, epoch, null, rowsPlanned);
+    }
+
     Cursor endingAt(@Nullable Long end) {
         return new Cursor(tableUuid, Stage.ENDING, snapshotId, epoch, end, rowsPlanned);
     }

@@ -1,7 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.internal.plan.Epoch.Wave;
-import dev.lakeferry.source.internal.read.KeyTable;
 import dev.lakeferry.source.internal.spec.EventTime;
 import dev.lakeferry.source.internal.spec.Form;
 import dev.lakeferry.source.internal.spec.Packing;
@@ -28,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** Plans one epoch, a page at a time. After a failure, make a new one from the last epoch that a step returned. */
 @Internal
 public final class EpochPlan implements Closeable {
-    private static final int TIMED_PAGE = 10_000;
 
     /**
      * A page of splits.
@@ -100,7 +98,9 @@ public final class EpochPlan implements Closeable {
         try (ChangePages additions = open(epoch)) {
             List<Change> all = new ArrayList<>(removals);
             all.addAll(additions.next());
-            if (additions.hasNext() || all.stream().mapToLong(Change::rows).sum() > KeyTable.CAPACITY) {
+            if (additions.hasNext()
+                    || all.stream().mapToLong(Change::rows).sum()
+                            > packer.budget().joinedRows()) {
                 return null;
             }
             return IcebergSplit.of(table, all.stream().map(Change::task).toList(), true, IcebergSplit.NO_TIME);
@@ -128,7 +128,7 @@ public final class EpochPlan implements Closeable {
                     earliest.put(place, change.task());
                     weight += 1 + change.task().deleteCount();
                 }
-                while (weight > TIMED_PAGE && earliest.size() > 1) {
+                while (weight > packer.budget().timedPage() && earliest.size() > 1) {
                     Map.Entry<Place, FileTask> last = earliest.pollLastEntry();
                     weight -= 1 + last.getValue().deleteCount();
                     leftOut = last.getKey();

@@ -129,6 +129,17 @@ public final class History {
         return new Move(run.get(run.size() - 1).snapshotId(), true);
     }
 
+    /**
+     * If the snapshot has expired, the next one towards the target, provided that it only appends or compacts: what it
+     * changed is then known without its parent. Otherwise null.
+     */
+    @Nullable
+    Snapshot childOfExpired(@Nullable Long id, @Nullable Snapshot target) {
+        List<Snapshot> path = id == null || table.snapshot(id) != null ? null : between(id, target);
+        Snapshot child = path == null || path.isEmpty() ? null : path.get(0);
+        return child != null && (appends(child) || compacts(child)) ? child : null;
+    }
+
     static boolean appends(Snapshot snapshot) {
         return DataOperations.APPEND.equals(snapshot.operation());
     }

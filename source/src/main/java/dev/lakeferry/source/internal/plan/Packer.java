@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
+import dev.lakeferry.source.internal.spec.Budget;
 import dev.lakeferry.source.internal.spec.Packing;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.IcebergSplit;
@@ -27,6 +28,7 @@ public final class Packer {
     private final int lookback;
     private final long openFileCost;
     private final int parallelism;
+    private final Budget budget;
 
     public Packer(Table table, Packing packing, int parallelism) {
         Map<String, String> properties = table.properties();
@@ -47,6 +49,11 @@ public final class Packer {
                         TableProperties.SPLIT_OPEN_FILE_COST,
                         TableProperties.SPLIT_OPEN_FILE_COST_DEFAULT));
         this.parallelism = parallelism;
+        this.budget = packing.budget();
+    }
+
+    Budget budget() {
+        return budget;
     }
 
     /** Unless the user gave a size, splits shrink until each reader gets a few. */

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
+import dev.lakeferry.common.internal.Secrets;
 import dev.lakeferry.source.internal.enumerator.Page;
 import dev.lakeferry.source.internal.enumerator.Page.Gate;
 import dev.lakeferry.source.internal.enumerator.Page.Next;
@@ -11,6 +12,7 @@ import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.apache.flink.annotation.Internal;
@@ -26,8 +28,7 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
     private final TableLoader loader;
     private final int parallelism;
     private final DeleteManifests cache = new DeleteManifests();
-    private volatile @Nullable Long lastSnapshot;
-    private volatile int snapshotsBehind;
+    private final Lag lag;
 
     /** The epoch being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
     private record Open(Table table, EpochPlan plan, Epoch at) {}
@@ -38,12 +39,30 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         this.spec = spec;
         this.loader = spec.address().open();
         this.parallelism = parallelism;
-        metrics.gauge("lastSnapshotId", () -> Objects.requireNonNullElse(lastSnapshot, -1L));
-        metrics.gauge("snapshotLag", () -> snapshotsBehind);
+        this.lag = new Lag(spec.range().branch(), metrics);
     }
 
     @Override
     public Page<IcebergSplit, Cursor> next(Cursor from) throws IOException {
+        return Secrets.hiding(spec.address().properties(), () -> plan(from));
+    }
+
+    @Override
+    public void refreshGauges() {
+        lag.saw(loader.load());
+    }
+
+    @Override
+    public void handedOut(Cursor cursor) {
+        lag.handedOut(cursor);
+    }
+
+    @Override
+    public Comparator<IcebergSplit> order() {
+        return IcebergSplit.BY_EVENT_TIME;
+    }
+
+    private Page<IcebergSplit, Cursor> plan(Cursor from) throws IOException {
         Open resumed = open != null && open.at().equals(from.epoch()) ? open : null;
         if (resumed == null) {
             closePlan();
@@ -83,6 +102,7 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         Table table = loader.load();
         cursor.checkTable(TableLoader.uuid(table), table.name());
         spec.read().checkStillFits(table.schema(), table.name());
+        lag.saw(table);
         return table;
     }
 
@@ -96,13 +116,22 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         if (cursor.stage() == Cursor.Stage.NEW) {
             return cursor;
         }
-        // The job may have been edited, from following to bounded, since its state was written.
+        // The job may have been edited, from following to bounded or back, since its state was written.
         if (range.end() != null && cursor.stage() == Cursor.Stage.FOLLOWING) {
             cursor = cursor.endingAt(StartPoint.idOf(history.at(range.end())));
+        } else if (range.end() == null) {
+            cursor = cursor.following();
         }
         Snapshot target = target(table, cursor);
         while (cursor.epoch() == null && !Objects.equals(cursor.snapshotId(), StartPoint.idOf(target))) {
             Long at = cursor.snapshotId();
+            Snapshot child = history.childOfExpired(at, target);
+            if (child != null) {
+                cursor = History.appends(child)
+                        ? cursor.at(at, Epoch.of(Epoch.Kind.OWN_FILES, null, child.snapshotId()))
+                        : cursor.at(child.snapshotId(), null);
+                continue;
+            }
             History.Move move = history.next(at, target, spec.read().form(), range);
             cursor =
                     move.reads() ? cursor.at(at, Epoch.of(Epoch.Kind.DIFF, at, move.to())) : cursor.at(move.to(), null);
@@ -117,11 +146,9 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
     }
 
     private Page<IcebergSplit, Cursor> page(Table table, List<IcebergSplit> splits, Gate gate, Cursor cursor) {
-        Snapshot target = target(table, cursor);
-        List<Snapshot> behind = new History(table, spec.range().branch()).between(cursor.snapshotId(), target);
-        lastSnapshot = cursor.snapshotId();
-        snapshotsBehind = behind == null ? 1 : behind.size();
-        boolean there = cursor.stage() == Cursor.Stage.NEW || (cursor.epoch() == null && snapshotsBehind == 0);
+        Long target = StartPoint.idOf(target(table, cursor));
+        boolean there = cursor.stage() == Cursor.Stage.NEW
+                || (cursor.epoch() == null && Objects.equals(cursor.snapshotId(), target));
         Next next = !there ? Next.NOW : spec.range().bounded() ? Next.NEVER : Next.LATER;
         return new Page<>(
                 splits, gate, cursor, cursor.rowsPlanned() >= spec.packing().limit() ? Next.NEVER : next);

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.read;
 
+import dev.lakeferry.common.internal.Secrets;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.table.TableAddress;
@@ -7,11 +8,13 @@ import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /** What one reader keeps from split to split: the loaded table and the keys of delete files. */
 @Internal
 public final class ReadContext implements Closeable {
+    private final TableAddress address;
     private final TableLoader loader;
     private final EqualityKeys equalityKeys = new EqualityKeys();
     private @Nullable TableFiles files;
@@ -19,6 +22,7 @@ public final class ReadContext implements Closeable {
     private volatile boolean cancelled;
 
     public ReadContext(TableAddress address) {
+        this.address = address;
         this.loader = address.open();
     }
 
@@ -33,6 +37,11 @@ public final class ReadContext implements Closeable {
 
     public SplitRows open(IcebergSplit split, ReadSpec read) throws IOException {
         return new SplitRows(filesFor(split), read, equalityKeys, split);
+    }
+
+    /** Runs a read whose failure may quote the table's settings. */
+    public <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
+        return Secrets.hiding(address.properties(), read);
     }
 
     /** Makes a long read on the fetcher's thread end soon. Any thread may call it. */

@@ -8,6 +8,7 @@ import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.IcebergSplit;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -15,7 +16,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 
@@ -25,21 +28,38 @@ import org.apache.flink.table.data.RowData;
 public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, IcebergSplit, SplitProgress> {
     private final Set<SplitProgress> held = ConcurrentHashMap.newKeySet();
     private final Counter bytesIn;
+    private final RowEmitter<T> emitter;
 
     public IcebergReader(SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter) {
-        this(context, spec, converter, new ReadContext(spec.address()));
+        this(
+                context,
+                spec,
+                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime()),
+                new ReadContext(spec.address()));
     }
 
-    private IcebergReader(
-            SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter, ReadContext reads) {
+    private IcebergReader(SourceReaderContext context, SourceSpec spec, RowEmitter<T> emitter, ReadContext reads) {
         super(
                 context,
                 reads,
                 split -> Batches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
-                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime()));
+                emitter);
+        this.emitter = emitter;
         bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
         context.metricGroup().setPendingRecordsGauge(() -> pending(FileTask::estimatedRows));
         context.metricGroup().setPendingBytesGauge(() -> pending(FileTask::length));
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
+        emitter.emitTo(output);
+        return super.pollNext(output);
+    }
+
+    /** After a rescale, a reader may be given the splits of several, in any order. */
+    @Override
+    public void addSplits(List<IcebergSplit> splits) {
+        super.addSplits(splits.stream().sorted(IcebergSplit.BY_EVENT_TIME).toList());
     }
 
     /** A restored split may come from a job that read in another form. */

@@ -1,14 +1,19 @@
 package dev.lakeferry.source.internal.reader;
 
+import dev.lakeferry.source.internal.enumerator.GoingOn;
 import dev.lakeferry.source.internal.read.ReadContext;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
 import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
 
 /** A reader that asks for a split only when it holds none. The enumerator's fence rests on that. */
 @Internal
@@ -16,6 +21,7 @@ import org.apache.flink.util.function.FunctionWithException;
 public abstract class RequestingReader<E, T, S extends SourceSplit, P>
         extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
     private final ReadContext readContext;
+    private @Nullable GoingOn toSend;
 
     protected RequestingReader(
             SourceReaderContext context,
@@ -34,6 +40,23 @@ public abstract class RequestingReader<E, T, S extends SourceSplit, P>
     @Override
     protected void onSplitFinished(Map<String, P> finished) {
         requestIfIdle();
+    }
+
+    @Override
+    public List<S> snapshotState(long checkpointId) {
+        toSend = new GoingOn(checkpointId);
+        // Wakes a reader that holds no split. One that the checkpoint stops is never polled again.
+        splitFetcherManager.getQueue().notifyAvailable();
+        return super.snapshotState(checkpointId);
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
+        if (toSend != null) {
+            context.sendSourceEventToCoordinator(toSend);
+            toSend = null;
+        }
+        return super.pollNext(output);
     }
 
     private void requestIfIdle() {

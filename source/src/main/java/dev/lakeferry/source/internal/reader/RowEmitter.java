@@ -1,5 +1,7 @@
 package dev.lakeferry.source.internal.reader;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakeferry.source.internal.read.TaskBatch;
 import dev.lakeferry.source.internal.spec.EventTime;
 import dev.lakeferry.source.internal.spec.ReadSpec;
@@ -20,6 +22,7 @@ final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> 
     private final @Nullable EventTime eventTime;
     private final int timeIndex;
     private final int timePrecision;
+    private @Nullable SourceOutput<T> readerOutput;
 
     RowEmitter(MapFunction<RowData, T> converter, ReadSpec read, @Nullable EventTime eventTime) {
         this.converter = converter;
@@ -29,10 +32,20 @@ final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> 
         this.timePrecision = type == null || type instanceof BigIntType ? -1 : LogicalTypeChecks.getPrecision(type);
     }
 
+    /**
+     * Rows leave by the reader's own output, not their split's. Flink drops a split's output when the split ends, and
+     * with it a watermark that is not yet emitted, and a reader left without one would never count as idle.
+     */
+    void emitTo(SourceOutput<T> output) {
+        readerOutput = output;
+    }
+
     @Override
-    public void emitRecord(TaskBatch batch, SourceOutput<T> output, SplitProgress progress) throws Exception {
+    public void emitRecord(TaskBatch batch, SourceOutput<T> ofSplit, SplitProgress progress) throws Exception {
+        SourceOutput<T> output = requireNonNull(readerOutput);
         RowData row = batch.row();
         if (!progress.started() && progress.eventTime() != IcebergSplit.NO_TIME) {
+            output.markActive();
             // A watermark of t says that no row at t is still to come.
             output.emitWatermark(new Watermark(progress.eventTime() - 1));
         }

@@ -30,6 +30,10 @@ final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E
 
     @Override
     public RecordsWithSplitIds<E> fetch() throws IOException {
+        return context.hidingSecrets(this::nextRecords);
+    }
+
+    private RecordsWithSplitIds<E> nextRecords() throws IOException {
         S split = splits.peek();
         if (split == null || context.cancelled()) {
             return new RecordsBySplits<>(Map.of(), Set.of());

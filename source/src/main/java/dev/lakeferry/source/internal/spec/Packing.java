@@ -16,8 +16,9 @@ public record Packing(
         @Nullable Integer lookback,
         @Nullable Long openFileCost,
         long limit,
-        @Nullable EventTime eventTime)
+        @Nullable EventTime eventTime,
+        Budget budget)
         implements Serializable {
     public static final long NO_LIMIT = Long.MAX_VALUE;
-    public static final Packing DEFAULT = new Packing(null, null, null, NO_LIMIT, null);
+    public static final Packing DEFAULT = new Packing(null, null, null, NO_LIMIT, null, Budget.DEFAULT);
 }

@@ -23,6 +23,7 @@ public final class SourceSettings {
     public TimeMapping time = TimeMapping.MILLIS;
     public boolean skipChanges;
     public @Nullable String branch;
+    public Budget budget = Budget.DEFAULT;
 
     private final StockOptions options = new StockOptions();
     private Form form = Form.APPENDS;
@@ -83,7 +84,7 @@ public final class SourceSettings {
         try (TableLoader loader = address.open()) {
             Table table = loader.load();
             var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
-            Packing packing = options.packing(names);
+            Packing packing = options.packing(names, budget);
             checkForm(packing);
             ReadSpec read = readSpec(table, names);
             // A start or an end that cannot be had is not an error yet: restored state wins over both.

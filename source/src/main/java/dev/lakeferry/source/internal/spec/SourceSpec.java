@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.spec;
 
 import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.type.TimeMapping;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
@@ -20,4 +21,10 @@ public record SourceSpec(
         Packing packing,
         Duration interval,
         int toleratedFailures)
-        implements Serializable {}
+        implements Serializable {
+
+    public SourceSpec withTime(TimeMapping time) {
+        var mapped = new ReadSpec(read.table(), read.output(), read.filter(), time, read.form(), read.key());
+        return new SourceSpec(address, tableUuid, mapped, range, packing, interval, toleratedFailures);
+    }
+}

@@ -115,7 +115,7 @@ public final class StockOptions {
         return values.get(option);
     }
 
-    Packing packing(Columns columns) {
+    Packing packing(Columns columns, Budget budget) {
         return new Packing(
                 values.getOptional(SPLIT_SIZE).map(MemorySize::getBytes).orElse(null),
                 values.get(LOOKBACK),
@@ -124,7 +124,8 @@ public final class StockOptions {
                 get(LIMIT) <= 0 ? Packing.NO_LIMIT : get(LIMIT),
                 values.getOptional(WATERMARK_COLUMN)
                         .map(name -> EventTime.of(columns.find(name, "take event time from"), get(WATERMARK_UNIT)))
-                        .orElse(null));
+                        .orElse(null),
+                budget);
     }
 
     /** Adds the start and the end that the options give. */
@@ -157,6 +158,9 @@ public final class StockOptions {
         }
         if (values.contains(STRATEGY)) {
             applyStrategy(settings, get(STRATEGY));
+        } else if (!settings.hasStart() && Stream.of(END_ID, END_TAG).anyMatch(values::contains)) {
+            // In the stock source these two always mean the appends of a range, never the table as it was.
+            applyStrategy(settings, Strategy.INCREMENTAL_FROM_EARLIEST_SNAPSHOT);
         } else if (streaming.orElse(false) && !settings.hasStart()) {
             applyStrategy(settings, Strategy.INCREMENTAL_FROM_LATEST_SNAPSHOT);
         }

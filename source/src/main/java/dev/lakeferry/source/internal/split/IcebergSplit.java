@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.split;
 
 import dev.lakeferry.source.internal.table.TableLoader;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -21,6 +22,7 @@ public record IcebergSplit(
         String splitId, List<FileTask> tasks, boolean joined, long eventTime, int layout, Resume resume)
         implements SourceSplit {
     public static final long NO_TIME = Long.MIN_VALUE;
+    public static final Comparator<IcebergSplit> BY_EVENT_TIME = Comparator.comparingLong(IcebergSplit::eventTime);
 
     /**
      * Where reading goes on.
