@@ -170,6 +170,20 @@ class SavepointTest extends SinkTestBase {
     }
 
     @Test
+    void aGapInTheHistoryIsNotTakenForExpiry() throws Exception {
+        PaimonTable table = create("");
+        batch(PaimonSink.forTable(table), "b,1");
+        feed.add("a,1");
+        String savepoint = start(table).stop(false);
+        batch(PaimonSink.forTable(table), "b,2");
+        Files.delete(tableFolder().resolve("snapshot/snapshot-2"));
+
+        assertThat(start(table, 2, from(savepoint)).failure()).contains("snapshot 2 is missing");
+
+        assertThat(Rows.read(table)).containsExactlyInAnyOrder("a,1", "b,1", "b,2");
+    }
+
+    @Test
     void pendingFilesThatWereCleanedAwayAreRefused() throws Exception {
         PaimonTable table = create("");
         feed.add("a,1");

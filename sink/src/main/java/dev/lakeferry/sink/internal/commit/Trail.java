@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.commit;
 
 import java.io.FileNotFoundException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -53,17 +54,23 @@ final class Trail {
 
     /** The newest match with an id above {@code after} and up to {@code upTo}. Expiry takes the oldest first. */
     static @Nullable Snapshot newest(SnapshotManager snapshots, long after, long upTo, Predicate<Snapshot> match) {
-        try {
-            for (long id = upTo; id > after; id--) {
+        for (long id = upTo; id > after; id--) {
+            try {
                 Snapshot snapshot = snapshots.tryGetSnapshot(id);
                 if (match.test(snapshot)) {
                     return snapshot;
                 }
+            } catch (FileNotFoundException e) {
+                if (id <= expiredUpTo(snapshots)) {
+                    return null;
+                }
+                throw new UncheckedIOException(
+                        "snapshot %s is missing though it has not expired, so what was committed cannot be told."
+                                .formatted(id),
+                        e);
             }
-            return null;
-        } catch (FileNotFoundException expired) {
-            return null;
         }
+        return null;
     }
 
     /** 0 for a table with no snapshot. */

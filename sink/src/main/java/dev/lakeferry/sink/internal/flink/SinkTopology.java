@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.common.internal.SerializerType;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.Committable;
@@ -49,6 +50,9 @@ import org.apache.paimon.table.sink.CommitMessage;
  */
 @Internal
 public final class SinkTopology {
+    private static final SerializerType<WriterInput> ROWS =
+            new SerializerType<>(WriterInput.class, new WriterInputSerializer());
+
     private SinkTopology() {}
 
     /** Checks the job, the stream and the table against each other. */
@@ -67,8 +71,7 @@ public final class SinkTopology {
     public static <T> DataStream<T> beforeWriter(
             Sink<T> sink, SinkPlan plan, DataStream<T> input, SerializableFunction<T, RowData> converter) {
         int parallelism = configure(sink, plan, input.getExecutionEnvironment()).getParallelism();
-        var encoded =
-                input.map(new Encoder<>(plan, converter), new WriterInputType()).name("Encode");
+        var encoded = input.map(new Encoder<>(plan, converter), ROWS).name("Encode");
         encoded.getTransformation()
                 .setParallelism(
                         input.getParallelism(), input.getTransformation().isParallelismConfigured());
@@ -81,7 +84,7 @@ public final class SinkTopology {
                         && plan.options().partitionSinkStrategy() == PartitionSinkStrategy.HASH)) {
             rows = shuffle(rows, (row, channels) -> BucketRouter.channel(row.partitionHash(), row.slot(), channels));
         }
-        var fed = rows.transform("Feed", new WriterInputType(), new Feeder(plan, !dynamic))
+        var fed = rows.transform("Feed", ROWS, new Feeder(plan, !dynamic))
                 .uid(dynamic ? SinkStates.FEEDER : SinkStates.GATE);
         // Flink 1.20 starts a new chain at such an operator.
         ((PhysicalTransformation<?>) fed.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
@@ -110,7 +113,7 @@ public final class SinkTopology {
         return shuffle(
                         rows,
                         (row, channels) -> DynamicBuckets.channel(row.partitionHash(), row.slot(), spread, channels))
-                .transform("Assign buckets", new WriterInputType(), new Assigner(plan))
+                .transform("Assign buckets", ROWS, new Assigner(plan))
                 .uid(SinkStates.GATE)
                 .setParallelism(assigners == null ? Math.max(writers, 1) : assigners);
     }

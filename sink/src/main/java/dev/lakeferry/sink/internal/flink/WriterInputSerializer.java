@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.flink;
 
 import dev.lakeferry.common.internal.StateReader;
 import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.internal.WireSerializer;
 import dev.lakeferry.sink.internal.flink.WriterInput.Begin;
 import dev.lakeferry.sink.internal.flink.WriterInput.Checkpoint;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
@@ -9,15 +10,13 @@ import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
 import java.io.IOException;
 import java.util.Set;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.paimon.data.BinaryRow;
 
 /** The form of {@link WriterInput} between tasks. It never reaches state, as unaligned checkpoints are refused. */
-final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
+final class WriterInputSerializer extends WireSerializer<WriterInput> {
     private static final long serialVersionUID = 1L;
     private static final BytePrimitiveArraySerializer BYTES = BytePrimitiveArraySerializer.INSTANCE;
     private static final int ROW = 0;
@@ -67,43 +66,7 @@ final class WriterInputSerializer extends TypeSerializerSingleton<WriterInput> {
     }
 
     @Override
-    public WriterInput deserialize(WriterInput reuse, DataInputView in) throws IOException {
-        return deserialize(in);
-    }
-
-    /** Spares chained operators a copy that they have no use for. */
-    @Override
-    public boolean isImmutableType() {
-        return true;
-    }
-
-    @Override
     public WriterInput createInstance() {
         return new Checkpoint(0);
-    }
-
-    @Override
-    public WriterInput copy(WriterInput from) {
-        return from;
-    }
-
-    @Override
-    public WriterInput copy(WriterInput from, WriterInput reuse) {
-        return from;
-    }
-
-    @Override
-    public void copy(DataInputView in, DataOutputView out) throws IOException {
-        serialize(deserialize(in), out);
-    }
-
-    @Override
-    public int getLength() {
-        return -1;
-    }
-
-    @Override
-    public TypeSerializerSnapshot<WriterInput> snapshotConfiguration() {
-        throw new UnsupportedOperationException("Rows on their way to a writer are never kept in state.");
     }
 }
