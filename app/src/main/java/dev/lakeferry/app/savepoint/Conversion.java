@@ -40,8 +40,8 @@ final class Conversion {
 
     /** Takes the uids that the user asked for, by old operator id. Returns the lines to print. */
     static List<String> run(Savepoint input, String out, Map<String, String> asked) {
-        if (asked.containsValue("")) {
-            throw new Refusal("Cannot use an empty uid. Give --uid ID=UID.");
+        if (out.isBlank() || asked.containsValue("")) {
+            throw new Refusal("Cannot convert with an empty --out or uid. Give --out FOLDER, and any --uid as ID=UID.");
         }
         var folder = new Path(Locations.normalize(out));
         try {

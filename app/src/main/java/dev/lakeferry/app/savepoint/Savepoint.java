@@ -54,6 +54,9 @@ record Savepoint(
 
     /** Reads and checks all that is shown or converted, or refuses. */
     static Savepoint read(String location) {
+        if (location.isBlank()) {
+            throw new Refusal("Cannot read a savepoint from an empty location. Give its folder.");
+        }
         try {
             var folder = new SavepointFolder(location);
             Metadata metadata = MetadataReader.parse(folder.readMetadata());

@@ -92,6 +92,7 @@ class DamagedSavepointTest {
 
     @Test
     void whatIsNoSavepointIsRefusedByName() throws IOException {
+        assertThatThrownBy(() -> SavepointCli.run("inspect", " ")).hasMessageContaining("from an empty location");
         assertRefused(folder.resolve("typo"), "There is no such folder");
         assertRefused(folder, "It has no file _metadata");
         Path metadata = Files.writeString(folder.resolve("_metadata"), "PAR1 and so on");
