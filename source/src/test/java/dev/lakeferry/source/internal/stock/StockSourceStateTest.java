@@ -169,6 +169,17 @@ class StockSourceStateTest {
     }
 
     @Test
+    void equalityDeleteOfOneFileSparesANewerFileInTheSameSplit() throws IOException {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 5);
+        table.deleteIds(1);
+        table.append(1, 4);
+        table.deleteIds(3);
+
+        assertThat(idsAfter(table, 0)).containsExactly(0L, 2L, 4L, 1L, 2L);
+    }
+
+    @Test
     void legacySourceThatHasReadNothingHasNoSnapshot() throws IOException {
         byte[] none = ByteBuffer.allocate(Long.BYTES).putLong(-1).array();
 
