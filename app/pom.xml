@@ -61,6 +61,13 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The tests log through Log4j. -->
+          <classpathDependencyExcludes>org.slf4j:slf4j-simple</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
       <!-- The job jar: everything but Flink and logging. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

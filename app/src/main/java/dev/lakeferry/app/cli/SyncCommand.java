@@ -63,6 +63,9 @@ final class SyncCommand implements Callable<Integer> {
     @Option(names = "--time-as-micros", description = "Carry time columns as BIGINT microseconds.")
     boolean timeAsMicros;
 
+    @Option(names = "--variant-as-bytes", description = "Carry variant columns as their bytes: metadata, then value.")
+    boolean variantAsBytes;
+
     @Option(
             names = "--interval",
             paramLabel = "TIME",
@@ -126,7 +129,13 @@ final class SyncCommand implements Callable<Integer> {
         return new Request(
                 source,
                 tables.target(),
-                Definition.typed(branch, columns, where, key, timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS),
+                Definition.typed(
+                        branch,
+                        columns,
+                        where,
+                        key,
+                        timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS,
+                        variantAsBytes),
                 noKey,
                 options,
                 once || source.fixed(),

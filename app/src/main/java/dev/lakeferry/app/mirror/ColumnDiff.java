@@ -36,7 +36,7 @@ public final class ColumnDiff {
         this.from = from;
         this.to = to;
         this.fixed = fixed;
-        struct(List.of(), from.schema().asStruct(), to.schema().asStruct());
+        struct(List.of(), from.stored().asStruct(), to.stored().asStruct());
     }
 
     List<SchemaChange> changes() {
@@ -56,6 +56,7 @@ public final class ColumnDiff {
                     : before.field(field.name());
             if (old != null && evolves(old.type(), field.type())) {
                 kept.put(old, field);
+                changesOldRows |= !String.valueOf(old.initialDefault()).equals(String.valueOf(field.initialDefault()));
             } else {
                 changesOldRows |= old != null || field.initialDefault() != null;
             }

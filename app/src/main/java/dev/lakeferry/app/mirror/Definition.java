@@ -32,18 +32,25 @@ public record Definition(
         String where,
         List<String> key,
         TimeMapping time,
+        boolean variantAsBytes,
         Map<String, Integer> fieldIds)
         implements Serializable {
 
     /** A definition as it was typed, whose names are not yet looked up. */
     public static Definition typed(
-            String branch, List<String> columns, String where, List<String> key, TimeMapping time) {
-        return new Definition(branch.strip(), stripped(columns), where.strip(), stripped(key), time, Map.of());
+            String branch,
+            List<String> columns,
+            String where,
+            List<String> key,
+            TimeMapping time,
+            boolean variantAsBytes) {
+        return new Definition(
+                branch.strip(), stripped(columns), where.strip(), stripped(key), time, variantAsBytes, Map.of());
     }
 
     /** The whole of the main branch. */
     public static Definition whole() {
-        return typed(SnapshotRef.MAIN_BRANCH, List.of(), "", List.of(), TimeMapping.MILLIS);
+        return typed(SnapshotRef.MAIN_BRANCH, List.of(), "", List.of(), TimeMapping.MILLIS, false);
     }
 
     /** Looks the names up. */
@@ -57,7 +64,7 @@ public record Definition(
                 schema,
                 name -> ids.computeIfAbsent(
                         name, n -> names.find(n, "filter by").fieldId()));
-        return new Definition(branch, columns, where, key, time, ids);
+        return new Definition(branch, columns, where, key, time, variantAsBytes, ids);
     }
 
     /** The flags that give this definition, without the key. */
@@ -75,7 +82,10 @@ public record Definition(
         if (time == TimeMapping.MICROS) {
             flags.add("--time-as-micros");
         }
-        return flags.isEmpty() ? "none of --branch, --columns, --where and --time-as-micros" : String.join(" ", flags);
+        if (variantAsBytes) {
+            flags.add("--variant-as-bytes");
+        }
+        return flags.isEmpty() ? "no flag that picks rows, columns or types" : String.join(" ", flags);
     }
 
     /** Whether the other, as typed, picks the same rows and columns, in the same words or in others. */
@@ -86,6 +96,7 @@ public record Definition(
         Definition other = typed.resolve(schema);
         return branch.equals(other.branch)
                 && time == other.time
+                && variantAsBytes == other.variantAsBytes
                 && idsOf(columns).equals(other.idsOf(other.columns))
                 && filter(schema).toString().equals(other.filter(schema).toString());
     }
@@ -95,7 +106,7 @@ public record Definition(
         for (int i = 0; i < names.size(); i++) {
             all.put(names.get(i), ids.get(i));
         }
-        return new Definition(branch, columns, where, names, time, all);
+        return new Definition(branch, columns, where, names, time, variantAsBytes, all);
     }
 
     /** The mirrored columns under this schema. A selected column that was dropped is left out. */
@@ -129,7 +140,7 @@ public record Definition(
 
     String toJson() {
         ObjectNode json = JsonUtil.mapper().createObjectNode();
-        json.put("branch", branch).put("where", where).put("time", time.name());
+        json.put("branch", branch).put("where", where).put("time", time.name()).put("variant-as-bytes", variantAsBytes);
         columns.forEach(json.putArray("columns")::add);
         key.forEach(json.putArray("key")::add);
         ObjectNode ids = json.putObject("field-ids");
@@ -149,6 +160,7 @@ public record Definition(
                     JsonUtil.getString("where", json),
                     List.copyOf(JsonUtil.getStringList("key", json)),
                     TimeMapping.valueOf(JsonUtil.getString("time", json)),
+                    JsonUtil.getBool("variant-as-bytes", json),
                     ids);
         });
     }

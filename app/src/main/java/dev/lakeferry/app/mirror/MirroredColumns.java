@@ -6,6 +6,7 @@ import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.source.internal.table.TableLoader;
 import dev.lakeferry.source.internal.type.FlinkTypes;
 import dev.lakeferry.source.internal.type.TimeMapping;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +15,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +24,11 @@ import org.jspecify.annotations.Nullable;
  * The Iceberg columns that one Paimon schema stands for. They are kept in that schema's options, since Paimon's field
  * ids are its own and a later change must be matched by Iceberg's.
  */
-public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time) {
+public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time, boolean variantAsBytes) {
     private static final String TABLE_UUID = "lakeferry.source-uuid";
     private static final String SCHEMA = "lakeferry.source-schema";
     private static final String TIME = "lakeferry.source-time";
+    private static final String VARIANT_AS_BYTES = "lakeferry.source-variant-as-bytes";
 
     /** Null for a schema that no sync has written. */
     public static @Nullable MirroredColumns of(TableSchema paimon) {
@@ -35,19 +39,43 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time)
                 : new MirroredColumns(
                         requireNonNull(options.get(TABLE_UUID)),
                         SchemaParser.fromJson(json),
-                        TimeMapping.valueOf(requireNonNull(options.get(TIME))));
+                        TimeMapping.valueOf(requireNonNull(options.get(TIME))),
+                        Boolean.parseBoolean(options.get(VARIANT_AS_BYTES)));
     }
 
     public static MirroredColumns of(Table source, Definition definition) {
-        return new MirroredColumns(TableLoader.uuid(source), definition.output(source.schema()), definition.time());
+        return new MirroredColumns(
+                TableLoader.uuid(source),
+                definition.output(source.schema()),
+                definition.time(),
+                definition.variantAsBytes());
     }
 
     public Map<String, String> toOptions() {
-        return Map.of(TABLE_UUID, tableUuid, SCHEMA, SchemaParser.toJson(schema), TIME, time.name());
+        return Map.of(
+                TABLE_UUID,
+                tableUuid,
+                SCHEMA,
+                SchemaParser.toJson(schema),
+                TIME,
+                time.name(),
+                VARIANT_AS_BYTES,
+                Boolean.toString(variantAsBytes));
     }
 
     public RowType flinkType() {
         return FlinkTypes.rowType(schema, time);
+    }
+
+    /** The columns as the target stores them. */
+    Schema stored() {
+        Map<Integer, Type> replaced = new HashMap<>();
+        TypeUtil.indexById(schema.asStruct()).forEach((id, field) -> {
+            if (variantAsBytes && field.type().isVariantType()) {
+                replaced.put(id, Types.BinaryType.get());
+            }
+        });
+        return replaced.isEmpty() ? schema : TypeUtil.replaceFieldTypes(schema, replaced);
     }
 
     org.apache.paimon.types.DataType paimonType(String column, Type type) {

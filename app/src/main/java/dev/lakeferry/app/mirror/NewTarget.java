@@ -3,6 +3,7 @@ package dev.lakeferry.app.mirror;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.source.internal.plan.History;
 import dev.lakeferry.source.internal.plan.Partitions;
+import dev.lakeferry.source.internal.type.FlinkTypes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -44,7 +45,8 @@ public final class NewTarget {
         }
         options.putAll(columns.toOptions());
         return new org.apache.paimon.schema.Schema(
-                PaimonTypes.rowType(columns.flinkType()).getFields(),
+                PaimonTypes.rowType(FlinkTypes.rowType(columns.stored(), columns.time()))
+                        .getFields(),
                 partitions.stream().map(source.schema()::findColumnName).toList(),
                 key.stream().map(source.schema()::findColumnName).toList(),
                 options,

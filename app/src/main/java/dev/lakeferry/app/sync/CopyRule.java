@@ -20,7 +20,7 @@ final class CopyRule {
             Set.of("PLAIN", "PLAIN_DICTIONARY", "RLE_DICTIONARY", "RLE", "BIT_PACKED");
     private static final Pattern SHAPES_FILES = Pattern.compile(
             "(file\\.(compression|block-size|suffix)|file-index\\.|parquet\\.|metadata\\.iceberg\\.|data-file\\.|target-file-size).*");
-    private static final Pattern FIELD_ID = Pattern.compile(" = \\d+(?=(;| \\{)\\n)");
+    private static final Pattern IGNORED_BY_PAIMON = Pattern.compile("( \\(MAP_KEY_VALUE\\)| = \\d+)(?=(;| \\{)\\n)");
 
     private final Leg leg;
     private final TargetPartitions partitions;
@@ -53,9 +53,10 @@ final class CopyRule {
                 .toString();
         String columns = body(footer.schema());
         return columns.equals(body(ParquetFooter.schemaOf(leg.read().output())))
-                && FIELD_ID.matcher(columns)
+                && IGNORED_BY_PAIMON
+                        .matcher(columns)
                         .replaceAll("")
-                        .equals(FIELD_ID.matcher(body(paimon)).replaceAll(""))
+                        .equals(IGNORED_BY_PAIMON.matcher(body(paimon)).replaceAll(""))
                 && CODECS.containsAll(footer.codecs())
                 && ENCODINGS.containsAll(footer.encodings());
     }

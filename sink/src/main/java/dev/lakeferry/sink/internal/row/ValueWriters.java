@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.row;
 
 import dev.lakeferry.common.internal.Refusal;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.core.memory.MemorySegment;
@@ -62,7 +63,8 @@ final class ValueWriters {
             case FLOAT -> (out, at, value) -> out.writeFloat(at, (Float) value);
             case DOUBLE -> (out, at, value) -> out.writeDouble(at, ((Number) value).doubleValue());
             case CHAR, VARCHAR -> ValueWriters::writeString;
-            case BINARY, VARBINARY -> (out, at, value) -> writeBytes(out, at, (byte[]) value);
+            case BINARY, VARBINARY ->
+                (out, at, value) -> writeBytes(out, at, value instanceof byte[] bytes ? bytes : variantBytes(value));
             case DECIMAL -> decimal(column, (DecimalType) to);
             case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> timestamp(column, to);
             case ARRAY -> array(column, children.get(0), ((ArrayType) to).getElementType());
@@ -76,7 +78,7 @@ final class ValueWriters {
             case MULTISET ->
                 map(column, children.get(0), new IntType(), ((MultisetType) to).getElementType(), DataTypes.INT());
             case ROW -> struct(column, (RowType) from, (org.apache.paimon.types.RowType) to);
-            case VARIANT -> ValueWriters::writeVariant;
+            case VARIANT -> (out, at, value) -> writeVariant(column, out, at, value);
             default -> throw new IllegalStateException("No Flink type fits " + to);
         };
     }
@@ -102,6 +104,7 @@ final class ValueWriters {
                         && out.getPrecision() - out.getScale() >= in.getPrecision() - in.getScale();
             case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
                 to.is(root) && DataTypeChecks.getPrecision(to) >= DataTypeChecks.getPrecision(from);
+            case VARIANT -> to.isAnyOf(DataTypeRoot.VARIANT, DataTypeRoot.VARBINARY);
             default -> to.is(root);
         };
     }
@@ -122,9 +125,28 @@ final class ValueWriters {
     }
 
     /** Both projects use Parquet's variant encoding. Flink 1.20 lacks the class, and never gets here to load it. */
-    private static void writeVariant(BinaryWriter out, int at, Object value) {
+    private static void writeVariant(String column, BinaryWriter out, int at, Object value) {
         BinaryVariant variant = (BinaryVariant) value;
-        out.writeVariant(at, new GenericVariant(variant.getValue(), variant.getMetadata()));
+        GenericVariant same;
+        try {
+            same = new GenericVariant(variant.getValue(), variant.getMetadata());
+        } catch (RuntimeException e) {
+            throw new Refusal(
+                    "Cannot write a value of column '%s': Paimon's VARIANT holds no time or nanosecond value (%s). Make the column BYTES, which in sync is --variant-as-bytes."
+                            .formatted(column, e.getMessage()),
+                    e);
+        }
+        out.writeVariant(at, same);
+    }
+
+    /** The metadata, then the value: the usual form of a variant in one piece. */
+    private static byte[] variantBytes(Object value) {
+        byte[] metadata = ((BinaryVariant) value).getMetadata();
+        byte[] body = ((BinaryVariant) value).getValue();
+        return ByteBuffer.allocate(metadata.length + body.length)
+                .put(metadata)
+                .put(body)
+                .array();
     }
 
     private static ValueWriter decimal(String column, DecimalType to) {

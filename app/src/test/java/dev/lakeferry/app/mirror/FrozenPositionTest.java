@@ -1,0 +1,72 @@
+package dev.lakeferry.app.mirror;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Users' tables hold this text. It is never to be changed here: a new layout gets a new format number. */
+class FrozenPositionTest {
+    private static final Map<String, String> POSITION = Map.of(
+            "lakeferry.format", "1",
+            "lakeferry.commit-id", "c-1",
+            "lakeferry.table-uuid", "u-1",
+            "lakeferry.table-location", "/lake/orders",
+            "lakeferry.snapshot-id", "8105112298849945554",
+            "lakeferry.schema-id", "0",
+            "lakeferry.definition",
+                    "{\"branch\":\"audit\",\"where\":\"ID > 1\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[\"id\"],\"key\":[\"id\"],\"field-ids\":{\"ID\":7,\"id\":7}}");
+    private static final Map<String, String> COLUMNS = Map.of(
+            "lakeferry.source-uuid", "u-1",
+            "lakeferry.source-time", "MICROS",
+            "lakeferry.source-variant-as-bytes", "true",
+            "lakeferry.source-schema",
+                    "{\"type\":\"struct\",\"schema-id\":0,\"fields\":[{\"id\":7,\"name\":\"id\",\"required\":true,\"type\":\"long\"}]}");
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void formatOneOpensWhole() throws Exception {
+        FileStoreTable table = tableWith(POSITION);
+        var definition = new Definition(
+                "audit", List.of("id"), "ID > 1", List.of("id"), TimeMapping.MICROS, true, Map.of("ID", 7, "id", 7));
+        Position position = Position.find(table).position();
+        assertThat(position)
+                .isEqualTo(new Position("c-1", "run", "u-1", "/lake/orders", 8105112298849945554L, 0, definition));
+        assertThat(position.toProperties()).isEqualTo(POSITION);
+
+        MirroredColumns columns = MirroredColumns.of(table.schema());
+        assertThat(columns.idsOf(List.of("id"))).containsExactly(7);
+        assertThat(columns.toOptions()).isEqualTo(COLUMNS);
+    }
+
+    @Test
+    void aNewerFormatIsRefusedByName() throws Exception {
+        FileStoreTable table = tableWith(Map.of("lakeferry.format", "2"));
+        assertThatThrownBy(() -> Position.find(table)).hasMessageContaining("format 2, and this release reads 1 to 1");
+    }
+
+    private FileStoreTable tableWith(Map<String, String> properties) throws Exception {
+        var access = TableAccess.folder(folder.toString(), Map.of());
+        access.create(org.apache.paimon.schema.Schema.newBuilder()
+                .column("id", DataTypes.BIGINT())
+                .options(COLUMNS)
+                .build());
+        try (OpenTable open = access.load();
+                var commit = open.table().newCommit("run").ignoreEmptyCommit(false)) {
+            commit.commit(new ManifestCommittable(1, null, List.of(), properties));
+            return open.table();
+        }
+    }
+}

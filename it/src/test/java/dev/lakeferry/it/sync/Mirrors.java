@@ -1,0 +1,125 @@
+package dev.lakeferry.it.sync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.app.mirror.Definition;
+import dev.lakeferry.app.mirror.MirroredColumns;
+import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.app.mirror.Request;
+import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.sync.SyncJob;
+import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.testing.Rows;
+import dev.lakeferry.source.testing.TestTable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.table.FileStoreTable;
+
+/** Starts mirrors, and reads targets in the form that {@link Rows} gives sources. */
+public final class Mirrors {
+    private Mirrors() {}
+
+    /** With frequent checkpoints, and restarts that never give up. */
+    public static StreamExecutionEnvironment environment(int parallelism, Configuration settings) {
+        Configuration config = SyncJob.defaults(false);
+        config.set(PipelineOptions.GENERIC_TYPES, false);
+        config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMillis(100));
+        config.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
+        config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
+        config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(10));
+        config.addAll(settings);
+        return StreamExecutionEnvironment.getExecutionEnvironment(config).setParallelism(parallelism);
+    }
+
+    /** Adds a sync that follows the source. */
+    public static void build(
+            StreamExecutionEnvironment env, TableAddress source, TableAccess target, Map<String, String> options)
+            throws IOException {
+        var request = new Request(
+                source, target, Definition.whole(), false, options, false, false, false, Duration.ofMillis(20));
+        SyncJob.build(env, Setup.prepare(request, env.getParallelism()));
+    }
+
+    public static List<String> rows(FileStoreTable table) {
+        return plain(PaimonTables.rows(table).stream().map(Rows::text).toList());
+    }
+
+    /** Paimon's fixture gives bytes as text, so quotes are left out on both sides. */
+    public static List<String> plain(List<String> rows) {
+        return rows.stream().map(row -> row.replace("'", "")).sorted().toList();
+    }
+
+    /** The Iceberg snapshot that the target records. */
+    public static Long recorded(FileStoreTable table) {
+        Position position = Position.find(table).position();
+        return position == null ? null : position.snapshotId();
+    }
+
+    /** Waits until the target has the source's head, in the source's columns. */
+    public static void awaitEqual(JobClient job, TestTable source, Path target) {
+        await(() -> {
+            if (job.getJobStatus().get().isGloballyTerminalState()) {
+                job.getJobExecutionResult().get();
+            }
+            FileStoreTable table = PaimonTables.load(target);
+            Position.Found found = Position.find(table);
+            return found.position() != null
+                    && Objects.equals(found.position().snapshotId(), source.head())
+                    && found.position().schemaId() == table.schema().id()
+                    && MirroredColumns.of(table.schema())
+                            .schema()
+                            .asStruct()
+                            .equals(source.table().schema().asStruct());
+        });
+    }
+
+    /** Holds each Paimon snapshot against the Iceberg snapshot that it records, where the columns never changed. */
+    public static void assertEverySnapshotEqual(TestTable source, FileStoreTable target) {
+        Map<String, List<String>> expected = new HashMap<>();
+        String recorded = null;
+        for (Snapshot snapshot : PaimonTables.snapshots(target)) {
+            recorded = snapshot.properties() == null
+                    ? recorded
+                    : snapshot.properties().get("lakeferry.snapshot-id");
+            List<String> rows = recorded == null
+                    ? List.of()
+                    : expected.computeIfAbsent(recorded, id -> plain(Rows.of(source.table(), Long.valueOf(id))));
+            assertThat(rows(target.copy(Map.of("scan.snapshot-id", "" + snapshot.id()))))
+                    .as("Paimon snapshot %s", snapshot.id())
+                    .isEqualTo(rows);
+        }
+    }
+
+    public static void await(Callable<Boolean> condition) {
+        long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
+        try {
+            while (!condition.call()) {
+                assertThat(deadline - System.nanoTime()).as("time left to wait").isPositive();
+                LockSupport.parkNanos(20_000_000);
+            }
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    public static void cancel(JobClient job) throws Exception {
+        job.cancel().get();
+        await(() -> job.getJobStatus().get().isGloballyTerminalState());
+    }
+}

@@ -1,0 +1,161 @@
+package dev.lakeferry.it.sync;
+
+import static org.apache.iceberg.types.Types.NestedField.optional;
+import static org.apache.iceberg.types.Types.NestedField.required;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.app.mirror.Definition;
+import dev.lakeferry.app.mirror.MirroredColumns;
+import dev.lakeferry.app.mirror.TargetSchema;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.testing.RandomRecords;
+import dev.lakeferry.source.testing.TestTable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Literal;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SyncSchemaTest extends SyncTestBase {
+    private static final Types.StructType POINT =
+            Types.StructType.of(required(11, "x", Types.IntegerType.get()), optional(12, "y", Types.FloatType.get()));
+    private static final Schema NESTED = new Schema(
+            List.of(
+                    required(1, "id", Types.IntegerType.get()),
+                    required(2, "a", Types.StringType.get()),
+                    optional(3, "b", Types.DecimalType.of(5, 1)),
+                    optional(4, "point", POINT),
+                    optional(
+                            5,
+                            "path",
+                            Types.ListType.ofRequired(
+                                    6,
+                                    Types.StructType.of(
+                                            required(21, "x", Types.IntegerType.get()),
+                                            optional(22, "y", Types.FloatType.get())))),
+                    optional(
+                            7,
+                            "counts",
+                            Types.MapType.ofRequired(8, 9, Types.IntegerType.get(), Types.IntegerType.get()))),
+            Set.of(1));
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRunningJobFollowsEachKindOfChange(boolean keyed) throws Exception {
+        var source = TestTable.create(from(), keyed ? NESTED : new Schema(NESTED.columns()), 3);
+        List<Consumer<UpdateSchema>> changes = List.of(
+                change -> change.addColumn("c", Types.StringType.get()).addColumn("point", "z", Types.LongType.get()),
+                change -> change.renameColumn("a", "b").renameColumn("b", "a").renameColumn("path.element.y", "w"),
+                change -> change.updateColumn("a", Types.DecimalType.of(30, 1))
+                        .updateColumn("point.y", Types.DoubleType.get())
+                        .updateColumn("path.element.x", Types.LongType.get())
+                        .updateColumn("counts.value", Types.LongType.get()),
+                change -> change.makeColumnOptional("b")
+                        .makeColumnOptional("point.x")
+                        .makeColumnOptional("path.element.x"),
+                change -> change.moveFirst("c").moveFirst("point.z").moveFirst("path.element.w"),
+                change -> change.deleteColumn("c").addColumn("c", Types.IntegerType.get()),
+                change -> change.deleteColumn("point.y").addColumn("point", "y", Types.StringType.get()),
+                change -> change.renameColumn("id", "number").updateColumnDoc("b", "Changed"),
+                change -> change.addRequiredColumn("d", Types.IntegerType.get(), Literal.of(7)),
+                change -> change.addColumn("point", "e", Types.IntegerType.get(), null, Literal.of(8)),
+                change -> change.deleteColumn("path.element.x"));
+        int[] next = {0};
+        Runnable append = () -> {
+            List<Record> rows = RandomRecords.of(source.table().schema(), 20, next[0]);
+            rows.forEach(row -> row.setField(source.table().schema().findColumnName(1), next[0]++));
+            source.append(rows);
+        };
+        append.run();
+        JobClient job = follow();
+        for (Consumer<UpdateSchema> change : changes) {
+            UpdateSchema update = source.table().updateSchema();
+            change.accept(update);
+            update.commit();
+            for (int step = 0; step < 2; step++) {
+                Mirrors.awaitEqual(job, source, to());
+                assertThat(Mirrors.rows(target()))
+                        .as("after change %s", changes.indexOf(change))
+                        .isEqualTo(Mirrors.plain(source.rows()));
+                if (step == 0) {
+                    append.run();
+                }
+            }
+            assertThat(target().rowType().getFieldNames())
+                    .isEqualTo(source.table().schema().columns().stream()
+                            .map(Types.NestedField::name)
+                            .toList());
+        }
+        Mirrors.cancel(job);
+        assertThat(target().rowType().getField("b").description()).isEqualTo("Changed");
+        command("verify").succeeds();
+    }
+
+    @Test
+    void aDefaultIsLoadedAlsoIfTheRunThatAddedItsColumnDied() throws IOException {
+        var source = TestTable.create(from(), TestTable.ORDERS, 3);
+        source.append(0, 5);
+        assertSyncs(source);
+        source.table()
+                .updateSchema()
+                .addColumn("level", Types.IntegerType.get(), Literal.of(3))
+                .commit();
+        TargetSchema.follow(
+                TableAccess.folder(to().toString(), Map.of()),
+                target(),
+                MirroredColumns.of(source.table(), Definition.whole()));
+
+        assertSyncs(source);
+        assertThat(Mirrors.rows(target())).allMatch(row -> row.endsWith(", 3]"));
+    }
+
+    @Test
+    void aChangeToAKeyOrPartitionColumnStopsTheJobBeforeItWrites() {
+        var source = TestTable.create(
+                from(),
+                TestTable.KEYLESS_ORDERS,
+                PartitionSpec.builderFor(TestTable.ORDERS).identity("region").build(),
+                2);
+        source.append(0, 5);
+        assertSyncs(source, "--key", "region,amount");
+        source.append(5, 6);
+
+        source.table().updateSchema().renameColumn("region", "area").commit();
+        sync().fails("column 'region' was renamed to 'area'", "partition column", "new target");
+        source.table()
+                .updateSchema()
+                .renameColumn("area", "region")
+                .updateColumn("amount", Types.LongType.get())
+                .commit();
+        sync().fails("column 'amount' changed from int to long", "key column");
+        source.table().updateSchema().deleteColumn("amount").commit();
+        sync().fails("column 'amount' was dropped");
+
+        assertThat(target().schema().id()).isZero();
+        assertThat(Mirrors.rows(target())).hasSize(5);
+    }
+
+    @Test
+    void newIdentifierFieldsStopTheJobUnlessTheKeyIsNamed() {
+        var source = TestTable.orders(from());
+        source.append(0, 5);
+        assertSyncs(source);
+        source.table().updateSchema().setIdentifierFields(List.of()).commit();
+        source.append(5, 6);
+
+        sync().fails("identifier fields are now []", "--key");
+        assertSyncs(source, "--key", "id");
+        source.append(6, 7);
+        assertSyncs(source);
+    }
+}

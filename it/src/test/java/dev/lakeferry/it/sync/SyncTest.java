@@ -1,0 +1,269 @@
+package dev.lakeferry.it.sync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.source.testing.FastLocalFileSystem;
+import dev.lakeferry.source.testing.RandomRecords;
+import dev.lakeferry.source.testing.Rows;
+import dev.lakeferry.source.testing.TestTable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.LocalTime;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.manifest.ManifestEntry;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SyncTest extends SyncTestBase {
+
+    @Test
+    void createsTheTargetAsTheSourceIsNowAndGoesOnFromItsPosition() {
+        var source = TestTable.orders(from());
+        source.append(0, 50);
+        source.table().updateProperties().set("comment", "All orders").commit();
+        source.table()
+                .updateSchema()
+                .renameColumn("note", "remark")
+                .addColumn("late", Types.DateType.get(), "New")
+                .commit();
+        assertSyncs(source);
+
+        assertThat(target().primaryKeys()).containsExactly("id");
+        assertThat(target().comment()).contains("All orders");
+        assertThat(target().rowType().getFields())
+                .extracting(field -> field.name() + ":" + field.description())
+                .containsExactly("id:null", "region:Where it goes", "amount:null", "remark:null", "late:New");
+
+        source.upsert(source.range(40, 60, "changed"));
+        source.deleteIds(1, 2);
+        assertThat(sync().succeeds().out()).contains("Done: 22 rows", "" + source.head());
+        long commits = target().snapshotManager().latestSnapshotId();
+        assertSyncs(source);
+        assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(commits);
+    }
+
+    @Test
+    void anEmptySourceGivesAnEmptyTableAndThePositionMovesWithNoRows() {
+        var source = TestTable.orders(from());
+        assertSyncs(source);
+        command("verify").succeeds();
+        source.append(0, 5);
+        source.append(5, 9);
+        assertSyncs(source);
+
+        source.compact();
+        assertThat(sync().succeeds().out()).contains("Done: 0 rows");
+        assertThat(Mirrors.recorded(target())).isEqualTo(source.head());
+
+        FastLocalFileSystem.tables()
+                .buildTable(from().toString(), TestTable.ORDERS)
+                .replaceTransaction()
+                .commitTransaction();
+        source.table().refresh();
+        assertThat(source.head()).isNull();
+        assertSyncs(source);
+    }
+
+    @Test
+    void keepsOnlyThePartitionsThatTheKeyDecides() {
+        var source = TestTable.create(from(), TestTable.ORDERS, byRegion(), 2);
+        source.append(0, 9);
+        assertSyncs(source);
+        assertThat(target().partitionKeys()).isEmpty();
+
+        Path other = folder.resolve("other");
+        Cli.run("sync", "--once", "--from", from(), "--to", other, "--key", " Region, ID")
+                .succeeds();
+        assertThat(PaimonTables.load(other).partitionKeys()).containsExactly("region");
+        assertThat(PaimonTables.load(other).primaryKeys()).containsExactly("region", "id");
+    }
+
+    @Test
+    void withNoKeyOnlyThePartitionsThatLostRowsAreReplaced() {
+        var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, byRegion(), 2);
+        source.append(0, 9);
+        source.append(0, 9);
+        source.append(List.of(source.row(1L, null), source.row(2L, ""), source.row(3L, "a/b=c")));
+        assertSyncs(source);
+        Set<String> before = fileNames();
+
+        source.deleteAt(
+                source.live().stream()
+                        .filter(row -> Set.of("r1", "").contains(row.row().getField("region") + ""))
+                        .limit(3)
+                        .toList(),
+                source.range(11, 12, "added"));
+        assertSyncs(source);
+
+        before.removeAll(fileNames());
+        assertThat(before)
+                .as("the files that went: those of r1 and of the empty region")
+                .hasSize(2);
+        Mirrors.assertEverySnapshotEqual(source, target());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "bucket=-1",
+                "deletion-vectors.enabled=true",
+                "changelog-producer=input",
+                "changelog-producer=lookup",
+                "changelog-producer=full-compaction",
+                "file.format=orc"
+            })
+    void mirrorsIntoEachKindOfKeyedTable(String option) {
+        var source = TestTable.orders(from());
+        source.append(0, 100);
+        assertSyncs(source, "--to-option", option);
+        source.upsert(source.range(90, 110, "changed"));
+        source.deleteIds(3, 4);
+        assertSyncs(source, "--to-option", option, "--parallelism=3");
+        if (option.startsWith("changelog")) {
+            assertThat(PaimonTables.changelog(target()))
+                    .extracting(row -> row.get(0) + "" + row.get(1))
+                    .contains("-D3", "-D4");
+        }
+        source.deleteIds(5);
+        assertSyncs(source, "--resync");
+        source.upsert(source.range(0, 20, "again"));
+        assertSyncs(source);
+        command("verify").succeeds();
+    }
+
+    @Test
+    void mirrorsIntoABucketedTableWithNoKey() {
+        var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
+        source.append(0, 30);
+        assertSyncs(source, "--to-option", "bucket=3", "--to-option", "bucket-key=id");
+        source.append(0, 30);
+        assertSyncs(source);
+        source.deleteIds(7);
+        assertSyncs(source);
+    }
+
+    @Test
+    void aRowThatLeavesTheFilterLeavesTheTargetAndRenamesKeepTheCommandWorking() {
+        var source = TestTable.orders(from());
+        source.append(0, 12);
+        Object[] flags = {"--columns", "amount,ID", "--where", "Region = 'r1' and amount < 10"};
+        sync(flags).succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1, 1]", "[4, 4]", "[7, 7]");
+
+        source.upsert(List.of(source.row(4L, "r2", 4), source.row(5L, "r1", 6)));
+        source.table()
+                .updateSchema()
+                .renameColumn("region", "area")
+                .renameColumn("amount", "sum")
+                .commit();
+        sync(flags).succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1, 1]", "[6, 5]", "[7, 7]");
+        assertThat(target().rowType().getFieldNames()).containsExactly("sum", "id");
+        command("verify").succeeds();
+
+        sync().fails("it was made with --columns amount,ID --where", "--resync");
+        sync("--resync").succeeds();
+        assertThat(Mirrors.rows(target())).isEqualTo(Mirrors.plain(source.rows()));
+    }
+
+    @Test
+    void followsABranch() {
+        var source = TestTable.orders(from());
+        long fork = source.append(0, 3);
+        source.table().manageSnapshots().createBranch("audit", fork).commit();
+        source.append(3, 6);
+        source.table()
+                .newAppend()
+                .appendFile(source.write(source.range(9, 10, "audit")).get(0))
+                .toBranch("audit")
+                .commit();
+
+        sync("--branch", "audti").fails("branch 'audti'", "'audit'");
+        sync("--branch", "audit").succeeds();
+        assertThat(Mirrors.rows(target()))
+                .isEqualTo(Mirrors.plain(
+                        Rows.of(source.table(), source.table().snapshot("audit").snapshotId())));
+        assertThat(command("status").succeeds().out()).contains("up to date");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PARQUET, id", "ORC, id", "AVRO, ''", "PARQUET, ''"})
+    void everyTypeArrivesExact(FileFormat format, String key) {
+        var schema = new Schema(RandomRecords.ALL_TYPES.columns().stream()
+                .filter(column -> !Rows.text(column.type()).matches(".*(variant|time\\b).*"))
+                .toList());
+        var source = TestTable.create(from(), schema, 3).writing(format);
+        source.append(RandomRecords.of(source.table().schema(), 300, 1));
+        assertSyncs(source, "--key=" + key);
+        command("verify").succeeds();
+    }
+
+    @Test
+    void timeBelowAMillisecondNeedsItsFlag() {
+        var source = TestTable.create(from(), new Schema(Types.NestedField.optional(1, "at", Types.TimeType.get())), 2);
+        source.append(List.of(source.row(LocalTime.ofNanoOfDay(1_001_000))));
+        sync().fails("column 'at'", "--time-as-micros");
+        sync("--time-as-micros").succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1001]");
+    }
+
+    @Test
+    void copiesAFileWholeOnlyIfPaimonWouldReadItTheSame() throws IOException {
+        var schema = new Schema(RandomRecords.ALL_TYPES.columns().stream()
+                .filter(column -> column.name().matches("id|flag|f|d|day|ts|tstz|text|bytes|dec.*|items|blobs"))
+                .toList());
+        var source = TestTable.create(from(), schema, 2);
+        source.append(RandomRecords.of(source.table().schema(), 60_000, 2));
+        Path original = Path.of(source.tasks().get(0).file().location());
+        assertSyncs(source);
+
+        DataFileMeta copy = target().store().newScan().plan().files().get(0).file();
+        assertThat(to().resolve("bucket-0").resolve(copy.fileName())).hasSameBinaryContentAs(original);
+        assertThat(copy.valueStats().maxValues().getLong(0)).isEqualTo(59_999);
+
+        // The file still has each name, but for another column.
+        source.table()
+                .updateSchema()
+                .renameColumn("ts", "x")
+                .addColumn("y", Types.LongType.get())
+                .commit();
+        source.table().updateSchema().deleteColumn("x").deleteColumn("y").commit();
+        source.table()
+                .updateSchema()
+                .addColumn("ts", Types.TimestampType.withoutZone())
+                .commit();
+        source.table().updateSchema().moveAfter("ts", "day").commit();
+        assertSyncs(source, "--resync");
+    }
+
+    @Test
+    void repeatedRunsMergeSmallFiles() {
+        var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
+        for (int i = 0; i < 4; i++) {
+            source.append(i, i + 1);
+            assertSyncs(source, "--to-option", "compaction.min.file-num=3");
+        }
+        assertThat(fileNames()).hasSizeLessThan(4);
+    }
+
+    private Set<String> fileNames() {
+        return target().store().newScan().plan().files().stream()
+                .map(ManifestEntry::fileName)
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    private static PartitionSpec byRegion() {
+        return PartitionSpec.builderFor(TestTable.ORDERS).identity("region").build();
+    }
+}
