@@ -11,4 +11,12 @@
 
   <artifactId>lakeferry-common</artifactId>
   <description>What the source and the sink both need.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -14,6 +14,9 @@ import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
@@ -23,6 +26,7 @@ import org.apache.flink.runtime.client.JobCancellationException;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.ShutdownHookUtil;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.helpers.NOPLogger;
 
@@ -30,6 +34,7 @@ import org.slf4j.helpers.NOPLogger;
 final class SyncRun implements Closeable {
     private static final long LOOK_MILLIS = 1_000;
     private static final long CANCEL_SECONDS = 10;
+    private static final long SILENCE_SECONDS = 10;
 
     private final Mirror mirror;
     private final JobClient job;
@@ -38,6 +43,10 @@ final class SyncRun implements Closeable {
     private final TableLoader source;
     private final Thread onExit = new Thread(this::cancel, "lakeferry-cancel");
     private final boolean embedded;
+    // Clients of catalogs and stores retry in silence for minutes, so the tables are looked at on another thread.
+    private final ExecutorService looker =
+            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lakeferry-status"));
+    private @Nullable Future<Status> looking;
     private @Nullable OpenTable target;
 
     private SyncRun(Mirror mirror, JobClient job, boolean embedded, PrintWriter out) {
@@ -91,9 +100,18 @@ final class SyncRun implements Closeable {
 
     private boolean look(Predicate<Status> enough) throws InterruptedException {
         Status status;
+        if (looking == null) {
+            looking = looker.submit(() ->
+                    Status.of(source.load(), position(), mirror.definition().branch()));
+        }
         try {
-            status = Status.of(source.load(), position(), mirror.definition().branch());
-        } catch (IOException | RuntimeException e) {
+            status = looking.get(SILENCE_SECONDS, TimeUnit.SECONDS);
+            looking = null;
+        } catch (TimeoutException e) {
+            progress.trouble("the catalog or the store does not answer.");
+            return false;
+        } catch (ExecutionException e) {
+            looking = null;
             progress.trouble(Troubles.describe(mirror, e));
             return false;
         }
@@ -106,7 +124,7 @@ final class SyncRun implements Closeable {
         return enough.test(status);
     }
 
-    private Position.Found position() throws IOException {
+    private synchronized Position.Found position() throws IOException {
         if (target == null) {
             target = mirror.request().target().load();
         }
@@ -137,6 +155,7 @@ final class SyncRun implements Closeable {
     @Override
     public void close() throws IOException {
         progress.close();
+        looker.shutdownNow();
         if (embedded) {
             cancel();
             ShutdownHookUtil.removeShutdownHook(onExit, "sync", NOPLogger.NOP_LOGGER);

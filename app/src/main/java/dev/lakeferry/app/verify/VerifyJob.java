@@ -44,7 +44,7 @@ public final class VerifyJob {
         env.setRuntimeMode(RuntimeExecutionMode.BATCH);
         rows(env, comparison, true, false);
         rows(env, comparison, false, false);
-        JobExecutionResult sums = env.execute("lakeferry verify " + comparison.target());
+        JobExecutionResult sums = execute(env, "lakeferry verify " + comparison.target());
         List<Long> source = SideRows.checksum(sums, true);
         List<Long> target = SideRows.checksum(sums, false);
         Map<Kind, Long> counts = new EnumMap<>(Kind.class);
@@ -58,7 +58,7 @@ public final class VerifyJob {
                     .name("Pair rows")
                     .flatMap(new Judge(!comparison.schema().primaryKeys().isEmpty()), Types.STRING)
                     .name("Count differences");
-            JobExecutionResult found = env.execute("lakeferry verify " + comparison.target() + ": differences");
+            JobExecutionResult found = execute(env, "lakeferry verify " + comparison.target() + ": differences");
             for (Kind kind : Kind.values()) {
                 Long count = found.getAccumulatorResult(kind.name());
                 if (count != null) {
@@ -71,6 +71,11 @@ public final class VerifyJob {
             }
         }
         return new Verdict(comparison, source.get(0), target.get(0), source.equals(target), counts, samples);
+    }
+
+    /** {@code env.execute} gives no result where jobs are submitted detached, as in application mode. */
+    private static JobExecutionResult execute(StreamExecutionEnvironment env, String name) throws Exception {
+        return env.executeAsync(name).getJobExecutionResult().get();
     }
 
     private static DataStream<Tuple5<String, Long, Long, String, String>> rows(

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.table;
 
+import dev.lakeferry.common.internal.MissingJars;
 import dev.lakeferry.common.internal.Secrets;
 import java.io.IOException;
 import java.io.Serializable;
@@ -17,6 +18,7 @@ import org.apache.paimon.schema.SchemaChange;
 @Internal
 public abstract sealed class TableAccess implements Serializable permits FolderAccess, CatalogAccess {
     private static final long serialVersionUID = 1L;
+    private static final String S3_JAR = "an s3:// path and the jar org.apache.paimon:paimon-s3:1.4.2";
 
     private final String name;
 
@@ -91,7 +93,9 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
         try {
             return call.call();
         } catch (Exception e) {
-            throw failure(action, e);
+            IOException failure = failure(action, e);
+            MissingJars.check(failure, "Paimon table " + name, S3_JAR);
+            throw failure;
         }
     }
 

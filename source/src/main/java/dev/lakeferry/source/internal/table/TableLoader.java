@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.table;
 
+import dev.lakeferry.common.internal.MissingJars;
 import dev.lakeferry.common.internal.Secrets;
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,6 +36,10 @@ import org.jspecify.annotations.Nullable;
 public final class TableLoader implements Closeable {
     private static final String HADOOP_PREFIX = "hadoop.";
     private static final String CATALOG_NAME = "name";
+    private static final String S3_JARS = "the jar org.apache.iceberg:iceberg-aws-bundle:1.12.0";
+    private static final String S3_FOLDER_JARS =
+            "org.apache.hadoop:hadoop-aws:3.4.2 with its dependencies or, for a metadata file with io-impl=org.apache.iceberg.aws.s3.S3FileIO, "
+                    + S3_JARS;
 
     private static final Configuration DEFAULTS = new Configuration();
 
@@ -54,7 +59,16 @@ public final class TableLoader implements Closeable {
 
     /** Loads the table, or throws a {@link NoSuchTableException} whose message is for the user. */
     public synchronized Table load() {
-        return Secrets.hiding(address.properties(), () -> address.inCatalog() ? fromCatalog() : fromFiles());
+        try {
+            return Secrets.hiding(address.properties(), () -> address.inCatalog() ? fromCatalog() : fromFiles());
+        } catch (RuntimeException | NoClassDefFoundError e) {
+            MissingJars.check(e, "Iceberg table " + address, address.inCatalog() ? S3_JARS : S3_FOLDER_JARS);
+            if (address.inCatalog() && !String.valueOf(e.getMessage()).startsWith("Cannot find ")) {
+                throw new IllegalStateException(
+                        "Cannot open Iceberg table %s: %s".formatted(address, e.getMessage()), e);
+            }
+            throw e;
+        }
     }
 
     /** The identity of a table. Some version 1 tables have no uuid, and go by their location. */
@@ -80,7 +94,10 @@ public final class TableLoader implements Closeable {
             catalog = CatalogUtil.buildIcebergCatalog(catalogName(), properties, hadoop());
         }
         try {
-            return catalog.loadTable(TableIdentifier.parse(address.name()));
+            Table table = catalog.loadTable(TableIdentifier.parse(address.name()));
+            // This reads nothing, but finds a missing file system here and not at the first manifest.
+            var unused = table.io().newInputFile(table.location() + "/metadata");
+            return table;
         } catch (NoSuchTableException e) {
             throw new NoSuchTableException(
                     e,
