@@ -36,6 +36,9 @@
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.24.3</log4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <!-- Profiles move these to the package phase. -->
+    <docs.phase>none</docs.phase>
+    <tarball.phase>none</tarball.phase>
   </properties>
 
   <dependencyManagement>
@@ -168,6 +171,35 @@
           <version>3.8.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.3.1</version>
+          <executions>
+            <execution>
+              <phase>${docs.phase}</phase>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.11.2</version>
+          <configuration>
+            <doclint>none</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <quiet>true</quiet>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>${docs.phase}</phase>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
@@ -213,6 +245,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <docs.phase>package</docs.phase>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -272,6 +307,21 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Everything that is handed out: source and Javadoc jars, and the command line's tarball. -->
+    <profile>
+      <id>dist</id>
+      <properties>
+        <docs.phase>package</docs.phase>
+        <tarball.phase>package</tarball.phase>
+      </properties>
+    </profile>
+    <!-- The tests on real clusters and stores, in the module `it`. They run the tarball too. -->
+    <profile>
+      <id>deployment</id>
+      <properties>
+        <tarball.phase>package</tarball.phase>
+      </properties>
     </profile>
   </profiles>
 </project>

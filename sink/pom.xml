@@ -70,6 +70,12 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <!-- The table fixtures also serve the tests in `it`. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -38,6 +38,23 @@
       <artifactId>iceberg-orc</artifactId>
       <version>${iceberg.version}</version>
     </dependency>
+    <!-- S3FileIO must load beside Iceberg's core. The AWS SDK that it needs is left to those who use S3. -->
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-aws</artifactId>
+      <version>${iceberg.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- Named here so that, in a user's build, these win over Iceberg's versions, which do not suit Flink. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>${slf4j.version}</version>
+    </dependency>
     <!-- Iceberg brings these five at run time, in these versions; the readers call them directly. -->
     <dependency>
       <groupId>org.roaringbitmap</groupId>
@@ -114,6 +131,12 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
       <!-- The table fixtures also serve the tests in `it`. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
