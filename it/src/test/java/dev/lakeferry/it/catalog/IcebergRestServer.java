@@ -1,0 +1,110 @@
+package dev.lakeferry.it.catalog;
+
+import dev.lakeferry.source.testing.TestTable;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+import org.apache.iceberg.rest.HTTPRequest;
+import org.apache.iceberg.rest.RESTCatalogAdapter;
+import org.apache.iceberg.rest.RESTCatalogServlet;
+import org.apache.iceberg.rest.RESTResponse;
+import org.apache.iceberg.rest.responses.ErrorResponse;
+import org.apache.iceberg.rest.responses.LoadTableResponse;
+import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.ee10.servlet.ServletHolder;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+
+/** Iceberg's own REST catalog on loopback, over a JDBC catalog. It demands a token, and vends the store's settings. */
+public final class IcebergRestServer implements AutoCloseable {
+    public static final String TOKEN = "planted-secret-catalog-token";
+
+    private final JdbcCatalog backend = new JdbcCatalog();
+    private final Server server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+
+    public IcebergRestServer(Path folder) throws Exception {
+        this(folder, folder.resolve("iceberg").toString(), Map.of());
+    }
+
+    public IcebergRestServer(Path folder, String warehouse, Map<String, String> vended) throws Exception {
+        Map<String, String> settings = new HashMap<>(vended);
+        settings.put("uri", "jdbc:sqlite:" + folder.resolve("iceberg.db") + "?busy_timeout=60000");
+        settings.put("warehouse", warehouse);
+        backend.setConf(new Configuration());
+        backend.initialize("default", settings);
+        var context = new ServletContextHandler();
+        context.addServlet(new ServletHolder(new RESTCatalogServlet(new Vending(backend, vended))), "/*");
+        Filter guard = (request, response, chain) -> {
+            String given = ((HttpServletRequest) request).getHeader("Authorization");
+            if (("Bearer " + TOKEN).equals(given)) {
+                chain.doFilter(request, response);
+            } else {
+                // Careless servers repeat what they were sent.
+                ((HttpServletResponse) response).setStatus(401);
+                response.getWriter()
+                        .printf(
+                                "{\"error\":{\"message\":\"%s is wrong\",\"type\":\"NotAuthorizedException\",\"code\":401}}",
+                                given);
+            }
+        };
+        context.addFilter(guard, "/*", EnumSet.of(DispatcherType.REQUEST));
+        server.setHandler(context);
+        server.start();
+    }
+
+    public int port() {
+        return ((ServerConnector) server.getConnectors()[0]).getLocalPort();
+    }
+
+    public String uri() {
+        return "http://127.0.0.1:" + port();
+    }
+
+    /** Makes {@code shop.NAME}, with 100 orders. */
+    public TestTable orders(String name) {
+        var orders = new TestTable(backend.createTable(TableIdentifier.of("shop", name), TestTable.ORDERS));
+        orders.append(0, 100);
+        return orders;
+    }
+
+    @Override
+    public void close() throws Exception {
+        server.stop();
+        backend.close();
+    }
+
+    private static final class Vending extends RESTCatalogAdapter {
+        private final Map<String, String> vended;
+
+        Vending(JdbcCatalog backend, Map<String, String> vended) {
+            super(backend);
+            this.vended = vended;
+        }
+
+        @Override
+        protected <T extends RESTResponse> T execute(
+                HTTPRequest request,
+                Class<T> type,
+                Consumer<ErrorResponse> errors,
+                Consumer<Map<String, String>> headers) {
+            T response = super.execute(request, type, errors, headers);
+            return response instanceof LoadTableResponse loaded
+                    ? type.cast(LoadTableResponse.builder()
+                            .withTableMetadata(loaded.tableMetadata())
+                            .addAllConfig(vended)
+                            .build())
+                    : response;
+        }
+    }
+}

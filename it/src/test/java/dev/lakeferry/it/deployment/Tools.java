@@ -1,0 +1,83 @@
+package dev.lakeferry.it.deployment;
+
+import static dev.lakeferry.it.catalog.Copies.words;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+
+/** What the build made, and the programs that the tests install on first use. */
+final class Tools {
+    static final Path ROOT = Path.of(System.getProperty("lakeferry.root"));
+    static final Path JAR = ROOT.resolve("app/target/lakeferry.jar");
+    /** These JVMs live for seconds, which the optimising compiler would not pay back. */
+    static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
+
+    private static final Path HOME = ROOT.resolve("it/target/tools");
+    private static Path launcher;
+
+    private Tools() {}
+
+    /** The folder of one conda-forge package, without its dependencies. */
+    static Path conda(String name, String version) throws Exception {
+        Path prefix = HOME.resolve(name + "-" + version);
+        Path installed = prefix.resolve("installed");
+        if (!Files.exists(installed)) {
+            FileUtils.deleteDirectory(prefix.toFile());
+            Program.run(
+                    HOME,
+                    "micromamba",
+                    "create",
+                    "-y",
+                    "--no-deps",
+                    "-p",
+                    prefix,
+                    "--override-channels",
+                    "-c",
+                    "conda-forge",
+                    name + "=" + version);
+            Files.createFile(installed);
+        }
+        return prefix;
+    }
+
+    /** The launcher in the unpacked tarball. */
+    static Path launcher() throws Exception {
+        if (launcher == null) {
+            Path folder = HOME.resolve("un packed");
+            FileUtils.deleteDirectory(folder.toFile());
+            Program.run(folder, "tar", "xzf", ROOT.resolve("app/target/lakeferry-0.1.0.tar.gz"));
+            launcher = folder.resolve("lakeferry-0.1.0/lakeferry");
+        }
+        return launcher;
+    }
+
+    /** A jar on the tests' class path. */
+    static Path jar(String artifact) {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .map(Path::of)
+                .filter(entry -> entry.getFileName().toString().startsWith(artifact + "-"))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Copies a folder of the checkout, without what was built in it. */
+    static Path copy(String folder, Path to) throws IOException {
+        FileUtils.copyDirectory(
+                ROOT.resolve(folder).toFile(),
+                to.toFile(),
+                file -> !file.getName().matches("target|\\.git"));
+        return to;
+    }
+
+    static String maven(Path project, Path repository, Object... arguments) throws Exception {
+        return Program.run(project, "mvn", "-B", "-q", "-Dmaven.repo.local=" + repository, words(arguments));
+    }
+
+    static Path repository() {
+        return Path.of(System.getProperty("lakeferry.repository"));
+    }
+}
