@@ -99,8 +99,8 @@ public final class IcebergSource<T>
     @Override
     public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> restoreEnumerator(
             SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> restored) {
-        EnumeratorState<IcebergSplit, Cursor> state = StockImport.adopt(restored, spec);
-        return Restores.enumerator(state, () -> {
+        return Restores.enumerator(restored, () -> {
+            EnumeratorState<IcebergSplit, Cursor> state = StockImport.adopt(restored, spec);
             state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
             return enumerator(context, state);
         });
