@@ -20,6 +20,7 @@ final class Program implements AutoCloseable {
 
     private final Process process;
     private final Path log;
+    private int seen;
 
     Program(Path folder, Map<String, String> environment, Object... command) throws IOException {
         log = Files.createTempFile(Files.createDirectories(folder.resolve("logs")), "program", ".log");
@@ -60,9 +61,10 @@ final class Program implements AutoCloseable {
         }
     }
 
+    /** Waits for the text, after the one that was last waited for. */
     void prints(String text) throws Exception {
-        int seen = output().length();
         runsUntil("it prints " + text, () -> output().indexOf(text, seen) >= 0);
+        seen = output().indexOf(text, seen) + text.length();
     }
 
     /** Waits for the condition, which may throw until it holds. Fails at once if the process ends first. */

@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.annotation.Internal;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -64,8 +65,8 @@ public final class TableLoader implements Closeable {
         } catch (RuntimeException | NoClassDefFoundError e) {
             MissingJars.check(e, "Iceberg table " + address, address.inCatalog() ? S3_JARS : S3_FOLDER_JARS);
             if (address.inCatalog() && !String.valueOf(e.getMessage()).startsWith("Cannot find ")) {
-                throw new IllegalStateException(
-                        "Cannot open Iceberg table %s: %s".formatted(address, e.getMessage()), e);
+                String reason = ExceptionUtils.getRootCause(e).getMessage();
+                throw new IllegalStateException("Cannot open Iceberg table %s: %s".formatted(address, reason), e);
             }
             throw e;
         }
