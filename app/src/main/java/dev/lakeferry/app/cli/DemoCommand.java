@@ -32,7 +32,7 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        StreamExecutionEnvironment env = flink.environment(SyncJob.defaults(false));
+        StreamExecutionEnvironment env = flink.environment(SyncJob.defaults());
         PrintWriter out = spec.commandLine().getOut();
         Path folder = Files.createTempDirectory("lakeferry-demo");
         var source = TableAddress.at(folder.resolve("iceberg/shop/orders").toString(), Map.of());

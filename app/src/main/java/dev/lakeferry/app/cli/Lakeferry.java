@@ -57,7 +57,8 @@ public final class Lakeferry {
                     command.getErr()
                             .printf(
                                     "%s See '%s --help'.%n",
-                                    usageLine(e), command.getCommandSpec().qualifiedName())
+                                    usageLine(e, List.of(args)),
+                                    command.getCommandSpec().qualifiedName())
                             .flush();
                     return CommandLine.ExitCode.USAGE;
                 })
@@ -72,7 +73,7 @@ public final class Lakeferry {
     }
 
     /** Of unknown arguments only the first one's name is shown, since what follows may be a secret. */
-    private static String usageLine(ParameterException e) {
+    private static String usageLine(ParameterException e, List<String> args) {
         CommandLine command = e.getCommandLine();
         List<String> unmatched = e instanceof UnmatchedArgumentException unknown
                 ? unknown.getUnmatched()
@@ -94,11 +95,19 @@ public final class Lakeferry {
                                     typed, command.getCommandSpec().optionsMap().keySet()));
         }
         return command.getSubcommands().isEmpty()
-                ? "Unexpected argument '%s': put quotes around a value that has spaces.".formatted(typed)
+                ? "Unexpected argument after '%s': write a setting as key=value, and put quotes around a value that has spaces."
+                        .formatted(lastFlagBefore(unmatched.get(0), args))
                 : "Unknown command '%s'.%s"
                         .formatted(
                                 typed,
                                 Names.hint(typed, command.getSubcommands().keySet()));
+    }
+
+    private static String lastFlagBefore(String argument, List<String> args) {
+        return args.subList(0, Math.max(0, args.lastIndexOf(argument))).stream()
+                .filter(arg -> arg.startsWith("-"))
+                .reduce(args.get(0), (earlier, later) -> later)
+                .replaceFirst("(?s)=.*", "");
     }
 
     static final class Version implements CommandLine.IVersionProvider {

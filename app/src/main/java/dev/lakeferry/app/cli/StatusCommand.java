@@ -1,6 +1,5 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.app.mirror.Status;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.source.internal.table.TableLoader;
@@ -34,7 +33,7 @@ final class StatusCommand implements Callable<Integer> {
         Status status;
         try (TableLoader source = tables.source().open();
                 OpenTable target = tables.target().load()) {
-            status = Status.of(source.load(), Position.find(target.table()), SnapshotRef.MAIN_BRANCH);
+            status = Status.of(target.table(), source, SnapshotRef.MAIN_BRANCH);
         }
         PrintWriter out = spec.commandLine().getOut();
         out.println(json ? status.toJson() : text(status));

@@ -94,7 +94,8 @@ final class SyncCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         Request request = request();
-        StreamExecutionEnvironment env = flink.environment(SyncJob.defaults(request.once()));
+        StreamExecutionEnvironment env =
+                flink.environment(request.once() ? SyncJob.defaultsForOnce(flink.embedded()) : SyncJob.defaults());
         SyncJob.check(env);
         Mirror mirror = takeOver == null
                 ? Setup.prepare(request, env.getParallelism())

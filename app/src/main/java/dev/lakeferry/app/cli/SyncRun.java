@@ -27,6 +27,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.ShutdownHookUtil;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.helpers.NOPLogger;
 
@@ -77,7 +78,7 @@ final class SyncRun implements Closeable {
         while (true) {
             try {
                 Long rows = result.get(LOOK_MILLIS, TimeUnit.MILLISECONDS).getAccumulatorResult(SyncJob.ROWS);
-                progress.finish(rows == null ? 0 : rows, position().position());
+                progress.finish(rows == null ? 0 : rows, Position.find(target()).position());
                 return;
             } catch (TimeoutException running) {
                 if (look(enough)) {
@@ -101,8 +102,8 @@ final class SyncRun implements Closeable {
     private boolean look(Predicate<Status> enough) throws InterruptedException {
         Status status;
         if (looking == null) {
-            looking = looker.submit(() ->
-                    Status.of(source.load(), position(), mirror.definition().branch()));
+            looking = looker.submit(
+                    () -> Status.of(target(), source, mirror.definition().branch()));
         }
         try {
             status = looking.get(SILENCE_SECONDS, TimeUnit.SECONDS);
@@ -124,11 +125,11 @@ final class SyncRun implements Closeable {
         return enough.test(status);
     }
 
-    private synchronized Position.Found position() throws IOException {
+    private synchronized FileStoreTable target() throws IOException {
         if (target == null) {
             target = mirror.request().target().load();
         }
-        return Position.find(target.table());
+        return target.table();
     }
 
     private long rows() throws InterruptedException {

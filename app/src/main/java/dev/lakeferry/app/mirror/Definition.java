@@ -12,7 +12,9 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.expressions.Expression;
@@ -111,6 +113,14 @@ public record Definition(
 
     /** The mirrored columns under this schema. A selected column that was dropped is left out. */
     public Schema output(Schema schema) {
+        for (String name : columns) {
+            if (schema.findField(requireNonNull(fieldIds.get(name))) == null
+                    && schema.caseInsensitiveFindField(name) != null) {
+                throw new Refusal(
+                        "Cannot mirror column '%s' of --columns: the source dropped it, and now has another of that name. Run with --resync to take the new one."
+                                .formatted(name));
+            }
+        }
         List<Integer> ids = idsOf(columns).stream()
                 .filter(id -> schema.findField(id) != null)
                 .toList();
@@ -132,6 +142,25 @@ public record Definition(
             return id;
         });
         return Filters.normalize(filter, new Columns(schema, true));
+    }
+
+    /** All about the filter's columns that decides whether a stored row matches. */
+    String filterColumns(Schema schema) {
+        return Filters.fieldIds(filter(schema), schema).stream()
+                .map(schema::findField)
+                .map(field -> "%s %s %s"
+                        .formatted(
+                                field.fieldId(),
+                                field.type().isNestedType() ? "nested" : field.type(),
+                                field.initialDefault()))
+                .collect(Collectors.joining("; "));
+    }
+
+    /** Whether a target's key was the source's identifier fields, and no longer is. */
+    boolean keyMoved(List<Integer> targetKey, Schema schema) {
+        return !targetKey.isEmpty()
+                && key.isEmpty()
+                && !schema.identifierFieldIds().equals(Set.copyOf(targetKey));
     }
 
     List<Integer> idsOf(List<String> names) {

@@ -4,7 +4,6 @@ import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.paimon.table.BucketMode;
@@ -61,13 +60,16 @@ public record Mirror(
         }
         if (position != null && position.snapshotId() != null && source.snapshot(position.snapshotId()) == null) {
             throw new Refusal(
-                    "Cannot go on from snapshot %s of %s: it has expired. Run with --resync to load the table anew; --keep-tag keeps this from happening."
-                            .formatted(position.snapshotId(), request.source()));
+                    "Cannot go on from snapshot %s of %s: %s."
+                            .formatted(
+                                    position.snapshotId(),
+                                    request.source(),
+                                    request.source().fixed()
+                                            ? "it has expired, or this file is older than the target. Give a later file, or run with --resync"
+                                            : "it has expired. Run with --resync to load the table anew; --keep-tag keeps this from happening"));
         }
         Schema schema = source.schema();
-        if (!key.isEmpty()
-                && definition.key().isEmpty()
-                && !schema.identifierFieldIds().equals(Set.copyOf(key))) {
+        if (definition.keyMoved(key, schema)) {
             throw new Refusal(
                     "Cannot go on writing %s: the source's identifier fields are now %s, and Paimon cannot change a key. Nothing was written. Sync into a new target or, if the target's key is still unique, name it with --key."
                             .formatted(request.target(), schema.identifierFieldNames()));

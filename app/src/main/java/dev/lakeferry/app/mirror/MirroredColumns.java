@@ -85,10 +85,12 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
     /** The field ids of the top-level columns with these names. */
     public List<Integer> idsOf(List<String> names) {
         return names.stream()
-                .map(name -> Objects.requireNonNullElseGet(
-                                schema.asStruct().field(name),
-                                () -> schema.asStruct().caseInsensitiveField(name))
-                        .fieldId())
+                .map(name -> field(schema.asStruct(), name).fieldId())
                 .toList();
+    }
+
+    /** A table that the user made may spell a name in another case. */
+    static Types.NestedField field(Types.StructType struct, String name) {
+        return Objects.requireNonNullElseGet(struct.field(name), () -> struct.caseInsensitiveField(name));
     }
 }

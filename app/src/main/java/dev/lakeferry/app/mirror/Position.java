@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.table.FileStoreTable;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param id new for each commit, so that two runs that reach the same snapshot can be told apart
  * @param run the run that made the commit
  * @param location the source's own location, by which a table that was made again is known
+ * @param name the source as the user named it, which serves likewise where each table gets a new location
+ * @param lastColumnId no file of that snapshot has a column with a higher id
+ * @param filterColumns the types and defaults that the filter was judged under
  * @param snapshotId null if the source was empty
  * @param schemaId the Paimon schema that the rows are complete for
  */
@@ -32,6 +36,9 @@ public record Position(
         String run,
         String tableUuid,
         String location,
+        String name,
+        int lastColumnId,
+        String filterColumns,
         @Nullable Long snapshotId,
         long schemaId,
         Definition definition)
@@ -41,6 +48,9 @@ public record Position(
     private static final String ID = "lakeferry.commit-id";
     private static final String TABLE_UUID = "lakeferry.table-uuid";
     private static final String LOCATION = "lakeferry.table-location";
+    private static final String NAME = "lakeferry.table-name";
+    private static final String LAST_COLUMN_ID = "lakeferry.last-column-id";
+    private static final String FILTER_COLUMNS = "lakeferry.filter-columns";
     private static final String SNAPSHOT_ID = "lakeferry.snapshot-id";
     private static final String SCHEMA_ID = "lakeferry.schema-id";
     private static final String DEFINITION = "lakeferry.definition";
@@ -66,16 +76,18 @@ public record Position(
         }
     }
 
-    public static Position next(
-            String run, Table source, @Nullable Long snapshotId, long schemaId, Definition definition) {
+    public static Position next(Mirror mirror, Table source, @Nullable Long snapshotId, long schemaId) {
         return new Position(
                 UUID.randomUUID().toString(),
-                run,
+                mirror.run(),
                 TableLoader.uuid(source),
                 Secrets.withoutUserInfo(source.location()),
+                mirror.request().source().toString(),
+                ((HasTableOperations) source).operations().current().lastColumnId(),
+                mirror.definition().filterColumns(source.schema()),
                 snapshotId,
                 schemaId,
-                definition);
+                mirror.definition());
     }
 
     /** Walks back from the latest snapshot, past compactions, to the first that has a position. */
@@ -105,6 +117,12 @@ public record Position(
                 tableUuid,
                 LOCATION,
                 location,
+                NAME,
+                name,
+                LAST_COLUMN_ID,
+                Integer.toString(lastColumnId),
+                FILTER_COLUMNS,
+                filterColumns,
                 SCHEMA_ID,
                 Long.toString(schemaId),
                 DEFINITION,
@@ -127,6 +145,9 @@ public record Position(
                 run,
                 get.apply(TABLE_UUID),
                 get.apply(LOCATION),
+                get.apply(NAME),
+                Integer.parseInt(get.apply(LAST_COLUMN_ID)),
+                get.apply(FILTER_COLUMNS),
                 properties.containsKey(SNAPSHOT_ID) ? Long.valueOf(get.apply(SNAPSHOT_ID)) : null,
                 Long.parseLong(get.apply(SCHEMA_ID)),
                 Definition.fromJson(get.apply(DEFINITION)));

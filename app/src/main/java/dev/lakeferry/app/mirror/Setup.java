@@ -12,9 +12,7 @@ import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -24,17 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Creates the target of a run, or checks that the one that exists may be written. */
 public final class Setup {
-    /** Options under which Paimon would keep other rows than it is given, each with the values that do not. */
-    private static final Map<String, String> INEXACT = new TreeMap<>(Map.of(
-            "merge-engine", "deduplicate",
-            "sequence.field", "",
-            "rowkind.field", "",
-            "ignore-delete", "false",
-            "deduplicate.ignore-delete", "false",
-            "partition.expiration-time", "",
-            "record-level.expire-time", "",
-            "upsert-key", ""));
-
     private final Request request;
     private final Table source;
 
@@ -54,7 +41,7 @@ public final class Setup {
                     "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
         }
         TableSupport.checkKnown(request.tableOptions().keySet());
-        checkExact(request, request.tableOptions());
+        ExactOptions.check(request.target(), request.tableOptions());
         try (TableLoader loader = request.source().open()) {
             var setup = new Setup(request, loader.load());
             new History(setup.source, request.typed().branch()).head();
@@ -84,7 +71,7 @@ public final class Setup {
 
     private Mirror check(FileStoreTable table, @Nullable Backlog backlog) {
         TableSchema schema = table.schema();
-        checkExact(request, schema.options());
+        ExactOptions.check(request.target(), schema.options());
         checkOptions(schema);
         Position.Found found = Position.find(table);
         Position position = found.position();
@@ -147,6 +134,7 @@ public final class Setup {
         String uuid = TableLoader.uuid(source);
         if (position != null) {
             if (!position.tableUuid().equals(uuid)
+                    && !position.name().equals(request.source().toString())
                     && !position.location().equals(Secrets.withoutUserInfo(source.location()))) {
                 throw new Refusal("Cannot mirror %s into %s: that mirrors another table, %s. Choose another target."
                         .formatted(request.source(), request.target(), position.location()));
@@ -202,16 +190,5 @@ public final class Setup {
                             "Cannot mirror into %s: column '%s' has a default, which Paimon would put in place of each null. Remove it."
                                     .formatted(request.target(), field.name()));
                 });
-    }
-
-    private static void checkExact(Request request, Map<String, String> options) {
-        INEXACT.forEach((key, harmless) -> {
-            String value = options.getOrDefault(key, harmless).strip();
-            if (!value.equalsIgnoreCase(harmless)) {
-                throw new Refusal(
-                        "Cannot mirror into %s with %s=%s: it would not stay equal to the source. Remove the option."
-                                .formatted(request.target(), key, value));
-            }
-        });
     }
 }

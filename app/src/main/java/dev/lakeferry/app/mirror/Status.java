@@ -1,5 +1,7 @@
 package dev.lakeferry.app.mirror;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lakeferry.source.internal.plan.History;
 import dev.lakeferry.source.internal.table.TableLoader;
@@ -10,6 +12,8 @@ import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.JsonUtil;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +32,10 @@ public record Status(
         @Nullable String problem) {
 
     /** {@code branch} counts only for a target that has no position yet. */
-    public static Status of(Table source, Position.Found found, String branch) {
+    public static Status of(FileStoreTable target, TableLoader loader, String branch) {
+        // In this order, or a running sync could record a snapshot that the source as loaded lacks.
+        Position.Found found = Position.find(target);
+        Table source = loader.load();
         Position position = found.position();
         var history = new History(
                 source, position == null ? branch : position.definition().branch());
@@ -44,12 +51,22 @@ public record Status(
             problem = "another writer changed the target in Paimon snapshot "
                     + found.foreign().id();
         }
+        boolean sameColumns = false;
+        if (position != null && problem == null) {
+            TableSchema schema = target.schemaManager().schema(position.schemaId());
+            MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));
+            sameColumns = columns.toOptions()
+                    .equals(MirroredColumns.of(source, position.definition()).toOptions());
+            if (position.definition().keyMoved(columns.idsOf(schema.primaryKeys()), source.schema())) {
+                problem = "the source's identifier fields have changed";
+            }
+        }
         List<Snapshot> missing = history.between(at, head);
-        boolean current = position != null && problem == null && Objects.equals(at, headId);
+        boolean current = sameColumns && problem == null && Objects.equals(at, headId);
         List<HistoryEntry> log = source.history();
         long since = missing != null && !missing.isEmpty()
                 ? missing.get(0).timestampMillis()
-                : current || log.isEmpty()
+                : Objects.equals(at, headId) || log.isEmpty()
                         ? Long.MAX_VALUE
                         : log.get(log.size() - 1).timestampMillis();
         Duration lag = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - since));

@@ -79,7 +79,10 @@ public final class LegCommit {
             try (TableCommitImpl commit = table.newCommit(mirror.run() + "-compaction")) {
                 commit.commit(leg.number(), List.of(message));
             } catch (RuntimeException e) {
-                LOG.info("Left out a compaction of {}.", table.name(), e);
+                LOG.info(
+                        "Left out a compaction of {}.",
+                        table.name(),
+                        mirror.request().target().failure("compact", e));
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.lakeferry.app.sync;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.app.mirror.HiddenRows;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.common.internal.Refusal;
@@ -158,10 +159,11 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
     /** Readers of some tables see new files only after their compaction, and a run may have died between the two. */
     private boolean owesCompaction(FileStoreTable table, Position.Found found) {
         return firstOfAttempt
-                && BucketWriters.dependsOnCompaction(table.coreOptions())
-                && found.latest() != null
-                && found.latest().commitKind() == CommitKind.APPEND
-                && found.latest().totalRecordCount() != 0;
+                && (HiddenRows.in(table, found)
+                        || (BucketWriters.dependsOnCompaction(table.coreOptions())
+                                && found.latest() != null
+                                && found.latest().commitKind() == CommitKind.APPEND
+                                && found.latest().totalRecordCount() != 0));
     }
 
     private void tag(Table now, OpenTable open, @Nullable Long position, @Nullable Long next) {

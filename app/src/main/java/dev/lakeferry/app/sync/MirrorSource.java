@@ -1,9 +1,10 @@
 package dev.lakeferry.app.sync;
 
 import dev.lakeferry.app.mirror.Mirror;
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.Pace;
+import dev.lakeferry.source.internal.enumerator.Restores;
 import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
 import java.io.IOException;
 import java.time.Duration;
@@ -24,12 +25,13 @@ final class MirrorSource implements Source<Parcel, MirrorSplit, Boolean> {
     private static final long serialVersionUID = 1L;
     // How soon the planner notices that a leg has landed.
     private static final Duration TICK = Duration.ofMillis(50);
-    private static final Duration PATIENCE = Duration.ofMinutes(15);
 
     private final Mirror mirror;
     private final boolean shuffled;
+    private final Duration patience;
 
-    MirrorSource(Mirror mirror, boolean shuffled) {
+    MirrorSource(Mirror mirror, boolean shuffled, Duration patience) {
+        this.patience = patience;
         this.mirror = mirror;
         this.shuffled = shuffled;
     }
@@ -49,14 +51,18 @@ final class MirrorSource implements Source<Parcel, MirrorSplit, Boolean> {
         return new Enumerator(new WaveEnumerator<>(
                 context,
                 new MirrorPlanner(mirror, context.currentParallelism()),
-                new Pace(TICK, 0, PATIENCE),
+                new Pace(TICK, 0, patience),
                 EnumeratorState.fresh(UUID.randomUUID())));
     }
 
     @Override
     public SplitEnumerator<MirrorSplit, Boolean> restoreEnumerator(
-            SplitEnumeratorContext<MirrorSplit> context, Boolean nothing) {
-        return createEnumerator(context);
+            SplitEnumeratorContext<MirrorSplit> context, Boolean readable) {
+        return readable
+                ? createEnumerator(context)
+                : Restores.failing(
+                        new Refusal(
+                                "Cannot restore this savepoint: a later release wrote it. Use that release, or start without it: sync needs no state."));
     }
 
     @Override
@@ -78,9 +84,8 @@ final class MirrorSource implements Source<Parcel, MirrorSplit, Boolean> {
             }
 
             @Override
-            public Boolean deserialize(int version, byte[] bytes) throws IOException {
-                StateReader.checkVersion("sync state", version, getVersion());
-                return true;
+            public Boolean deserialize(int version, byte[] bytes) {
+                return version == getVersion();
             }
         };
     }

@@ -3,10 +3,11 @@ package dev.lakeferry.app.sync;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.app.mirror.Backlog;
-import dev.lakeferry.app.mirror.ColumnDiff;
 import dev.lakeferry.app.mirror.Definition;
+import dev.lakeferry.app.mirror.ExactOptions;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.MirroredColumns;
+import dev.lakeferry.app.mirror.OldRows;
 import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.app.mirror.TargetSchema;
 import dev.lakeferry.source.internal.plan.DeleteManifests;
@@ -19,7 +20,6 @@ import dev.lakeferry.source.internal.spec.Range;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -66,16 +66,22 @@ final class NextLeg {
                 definition.time(),
                 keyed ? Form.UPSERTS : Form.APPENDS,
                 mirror.key());
+        ExactOptions.check(
+                mirror.request().target(),
+                target.schemaManager().latest().orElseThrow().options());
         TableSchema schema = TargetSchema.follow(mirror.request().target(), target, columns);
 
         Position position = found.position();
         Backlog backlog = mirror.backlog();
         if (position == null && backlog != null) {
-            var handedOver = Position.next(mirror.run(), source, backlog.snapshotId(), schema.id(), definition);
+            var handedOver = Position.next(mirror, source, backlog.snapshotId(), schema.id());
             var leg = new Leg(number, found.id(), handedOver, read, schema, false, List.of(), channels);
             return new Planned(leg, new LegPlan.Given(leg, backlog.splits()));
         }
-        boolean reload = position == null || mirror.resyncs(found) || oldRowsChanged(target, position, columns);
+        boolean reload = position == null
+                || mirror.resyncs(found)
+                || OldRows.changed(
+                        source, definition, position, target.schemaManager().schema(position.schemaId()), schema);
         Long from = reload ? null : requireNonNull(position).snapshotId();
         Long to = idOf(goal);
         var history = new History(source, definition.branch());
@@ -88,7 +94,7 @@ final class NextLeg {
             }
             from = move.to();
         }
-        var next = Position.next(mirror.run(), source, to, schema.id(), definition);
+        var next = Position.next(mirror, source, to, schema.id());
         boolean overwrite = reload && found.latest() != null && found.latest().totalRecordCount() != 0;
         if (keyed) {
             var leg = new Leg(number, found.id(), next, read, schema, overwrite, List.of(), channels);
@@ -107,13 +113,6 @@ final class NextLeg {
                 List.copyOf(change.replaced()),
                 channels);
         return new Planned(leg, new LegPlan.Keyless(leg, source, change.files()));
-    }
-
-    /** Against the schema of the position, not the latest: a run may have altered the target and then died. */
-    private static boolean oldRowsChanged(FileStoreTable target, Position position, MirroredColumns columns) {
-        MirroredColumns then =
-                requireNonNull(MirroredColumns.of(target.schemaManager().schema(position.schemaId())));
-        return new ColumnDiff(then, columns, Map.of()).changesOldRows();
     }
 
     private static @Nullable Snapshot snapshot(Table source, @Nullable Long id) {

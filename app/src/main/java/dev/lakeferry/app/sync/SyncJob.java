@@ -22,11 +22,13 @@ public final class SyncJob {
     public static final String ROWS = "lakeferry-rows";
 
     private static final int ONCE_RESTARTS = 3;
+    // A cluster deploys to a lost TaskManager again and again, until its heartbeats run out.
+    private static final int ONCE_RESTARTS_ON_A_CLUSTER = 12;
 
     private SyncJob() {}
 
     /** The settings that suit the job. A user's own go on top. */
-    public static Configuration defaults(boolean once) {
+    public static Configuration defaults() {
         var config = new Configuration();
         // Checkpoints hold nothing. They only fence the two waves of a large change to a keyed table.
         config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(1));
@@ -38,10 +40,15 @@ public final class SyncJob {
         config.set(PipelineOptions.OBJECT_REUSE, true);
         config.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
         config.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF, Duration.ofSeconds(30));
-        if (once) {
-            config.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, ONCE_RESTARTS);
-        }
         return config;
+    }
+
+    /** As {@link #defaults}, for a run that must end even if a fault does not. */
+    public static Configuration defaultsForOnce(boolean embedded) {
+        return defaults()
+                .set(
+                        RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
+                        embedded ? ONCE_RESTARTS : ONCE_RESTARTS_ON_A_CLUSTER);
     }
 
     /** Refuses settings that the job's guarantee does not hold under. */
@@ -53,7 +60,7 @@ public final class SyncJob {
         check(env);
         boolean shuffled = mirror.buckets() != BucketMode.BUCKET_UNAWARE && env.getParallelism() != 1;
         DataStream<Parcel> parcels = env.fromSource(
-                        new MirrorSource(mirror, shuffled),
+                        new MirrorSource(mirror, shuffled, OrderGuard.patience(env)),
                         WatermarkStrategy.noWatermarks(),
                         "Read " + mirror.request().source(),
                         ParcelSerializer.TYPE)

@@ -2,6 +2,7 @@ package dev.lakeferry.app.verify;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.app.mirror.HiddenRows;
 import dev.lakeferry.app.mirror.MirroredColumns;
 import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.common.internal.Refusal;
@@ -54,6 +55,11 @@ public record Comparison(
                     throw new Refusal(
                             "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync with --resync."
                                     .formatted(target, snapshot));
+                }
+                if (HiddenRows.in(open.table(), found)) {
+                    throw new Refusal(
+                            "Cannot verify %s now: its newest rows stay hidden until their compaction. Try again, or run sync to finish it."
+                                    .formatted(target));
                 }
                 TableSchema schema = open.table().schemaManager().schema(position.schemaId());
                 MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));

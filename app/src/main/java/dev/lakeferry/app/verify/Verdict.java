@@ -52,7 +52,7 @@ public record Verdict(
 
     public String remedy() {
         return counts.getOrDefault(Kind.DUPLICATE, 0L) > 0
-                ? "The source has duplicate keys, which a keyed target cannot hold: sync into a new target with --no-key."
+                ? "The source has duplicate keys, which a keyed target cannot hold: sync into a new target with --no-key, or remove them and run sync with --resync."
                 : "Run sync with --resync to replace the target's contents.";
     }
 }

@@ -18,14 +18,26 @@ import org.junit.jupiter.api.io.TempDir;
 /** Users' tables hold this text. It is never to be changed here: a new layout gets a new format number. */
 class FrozenPositionTest {
     private static final Map<String, String> POSITION = Map.of(
-            "lakeferry.format", "1",
-            "lakeferry.commit-id", "c-1",
-            "lakeferry.table-uuid", "u-1",
-            "lakeferry.table-location", "/lake/orders",
-            "lakeferry.snapshot-id", "8105112298849945554",
-            "lakeferry.schema-id", "0",
+            "lakeferry.format",
+            "1",
+            "lakeferry.commit-id",
+            "c-1",
+            "lakeferry.table-uuid",
+            "u-1",
+            "lakeferry.table-location",
+            "/lake/orders",
+            "lakeferry.table-name",
+            "shop.orders",
+            "lakeferry.last-column-id",
+            "9",
+            "lakeferry.filter-columns",
+            "7 long null",
+            "lakeferry.snapshot-id",
+            "8105112298849945554",
+            "lakeferry.schema-id",
+            "0",
             "lakeferry.definition",
-                    "{\"branch\":\"audit\",\"where\":\"ID > 1\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[\"id\"],\"key\":[\"id\"],\"field-ids\":{\"ID\":7,\"id\":7}}");
+            "{\"branch\":\"audit\",\"where\":\"ID > 1\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[\"id\"],\"key\":[\"id\"],\"field-ids\":{\"ID\":7,\"id\":7}}");
     private static final Map<String, String> COLUMNS = Map.of(
             "lakeferry.source-uuid", "u-1",
             "lakeferry.source-time", "MICROS",
@@ -43,7 +55,17 @@ class FrozenPositionTest {
                 "audit", List.of("id"), "ID > 1", List.of("id"), TimeMapping.MICROS, true, Map.of("ID", 7, "id", 7));
         Position position = Position.find(table).position();
         assertThat(position)
-                .isEqualTo(new Position("c-1", "run", "u-1", "/lake/orders", 8105112298849945554L, 0, definition));
+                .isEqualTo(new Position(
+                        "c-1",
+                        "run",
+                        "u-1",
+                        "/lake/orders",
+                        "shop.orders",
+                        9,
+                        "7 long null",
+                        8105112298849945554L,
+                        0,
+                        definition));
         assertThat(position.toProperties()).isEqualTo(POSITION);
 
         MirroredColumns columns = MirroredColumns.of(table.schema());

@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 
 /**
@@ -31,7 +33,7 @@ public enum Peer {
     /** Flink 2.2.1, iceberg-flink-runtime-2.1 1.12.0 and paimon-flink-2.2 2.1.0. */
     FLINK_2_2("flink-2.2");
 
-    static final Path ROOT = Path.of(System.getProperty("lakeferry.root"));
+    public static final Path ROOT = Path.of(System.getProperty("lakeferry.root"));
     private static final Path SOURCES = ROOT.resolve("it/src/peer/java");
     private static final String PACKAGE = "dev.lakeferry.peer.";
     private static final Map<String, Path> COMPILED = new ConcurrentHashMap<>();
@@ -42,10 +44,12 @@ public enum Peer {
         this.module = module;
     }
 
-    /** Prepares a run of the class with this simple name. */
-    public PeerRun program(String name) {
-        Path classes = COMPILED.computeIfAbsent(module + "/" + name, folder -> compile(name, folder));
-        return new PeerRun(classes + File.pathSeparator + classpath(), PACKAGE + name);
+    /** Prepares a run of the class with this simple name, which may also use the classes in {@code more}. */
+    public PeerRun program(String name, Path... more) {
+        String jars = Stream.concat(Stream.of(classpath()), Stream.of(more).map(Path::toString))
+                .collect(Collectors.joining(File.pathSeparator));
+        Path classes = COMPILED.computeIfAbsent(module + "/" + name, folder -> compile(name, folder, jars));
+        return new PeerRun(classes + File.pathSeparator + jars, PACKAGE + name);
     }
 
     /** This peer's jars, in the form that {@code java -cp} takes. */
@@ -57,7 +61,7 @@ public enum Peer {
         }
     }
 
-    private Path compile(String name, String folder) {
+    private Path compile(String name, String folder, String jars) {
         Path classes = ROOT.resolve("it/target/peers").resolve(folder);
         var messages = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler()
@@ -70,7 +74,7 @@ public enum Peer {
                         "-encoding",
                         "UTF-8",
                         "-cp",
-                        classpath(),
+                        jars,
                         "-sourcepath",
                         SOURCES.toString(),
                         "-d",

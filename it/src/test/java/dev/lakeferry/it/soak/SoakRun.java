@@ -19,6 +19,7 @@ import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
@@ -74,7 +75,7 @@ final class SoakRun {
         try {
             for (int round = 0; round < rounds; round++) {
                 for (int armed = 0; armed < 3; armed++) {
-                    Point point = Point.values()[random.nextInt(Point.values().length)];
+                    Point point = List.of(Point.values()).get(random.nextInt(Point.values().length));
                     faults.arm(point, point.name().contains("COMMIT") ? random.nextInt(2) : random.nextInt(8));
                 }
                 commit();
@@ -180,9 +181,33 @@ final class SoakRun {
             });
         } catch (AssertionError e) {
             throw new AssertionError(
-                    "The target has %s, and the source %s".formatted(Mirrors.rows(PaimonTables.load(target)), expected),
+                    "The target has %s, and the source %s. %s"
+                            .formatted(Mirrors.rows(PaimonTables.load(target)), expected, diagnosis()),
                     e);
         }
+    }
+
+    /** What the job is doing: enough to tell wrong rows from a hang or a restart loop. */
+    private String diagnosis() throws Exception {
+        var graph = cluster.getArchivedExecutionGraph(job.getJobID()).get();
+        var checkpoints = graph.getCheckpointStatsSnapshot().getCounts();
+        var text = new StringBuilder("The job is %s, with %s checkpoints completed and %s failed."
+                .formatted(
+                        graph.getState(),
+                        checkpoints.getNumberOfCompletedCheckpoints(),
+                        checkpoints.getNumberOfFailedCheckpoints()));
+        graph.getAllExecutionVertices()
+                .forEach(task -> text.append("%n%s is %s in attempt %s"
+                        .formatted(
+                                task.getTaskNameWithSubtaskIndex(),
+                                task.getExecutionState(),
+                                task.getCurrentExecutionAttempt().getAttemptNumber())));
+        Thread.getAllStackTraces()
+                .forEach((thread, stack) -> Stream.of(stack)
+                        .filter(frame -> frame.getClassName().startsWith("dev.lakeferry"))
+                        .findFirst()
+                        .ifPresent(frame -> text.append("%n%s is in %s".formatted(thread.getName(), frame))));
+        return text.toString();
     }
 
     private void loseTaskManager() throws Exception {

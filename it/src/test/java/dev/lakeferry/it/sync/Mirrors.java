@@ -37,7 +37,7 @@ public final class Mirrors {
 
     /** With frequent checkpoints, and restarts that never give up. */
     public static StreamExecutionEnvironment environment(int parallelism, Configuration settings) {
-        Configuration config = SyncJob.defaults(false);
+        Configuration config = SyncJob.defaults();
         config.set(PipelineOptions.GENERIC_TYPES, false);
         config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMillis(100));
         config.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");

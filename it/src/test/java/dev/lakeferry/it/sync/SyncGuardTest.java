@@ -223,6 +223,13 @@ class SyncGuardTest extends SyncTestBase {
         sync("--where", "amount = 'many'").fails("column 'amount'", "'many'");
         sync("--to-option", "merge-engine=first-row").fails("merge-engine=first-row", "not stay equal");
         sync("-Dexecution.checkpointing.unaligned.enabled=true").fails("unaligned");
+        assertThat(sync("--to-option", "partial-update.ignore-delete=true").err())
+                .contains("partial-update.ignore-delete");
+        sync("--to-option", "deletion-vectors.enabled=true", "--to-option", "write-only=true")
+                .fails("write-only");
+        assertThat(sync("--from-conf", "token", "planted").err())
+                .contains("'--from-conf'")
+                .doesNotContain("planted");
         sync("--paralelism", "2").endsWith(2, "'--paralelism'", "The nearest is '--parallelism'");
         sync("--to-option", "bukcet=2").endsWith(2, "'bukcet'", "'bucket'");
         sync("--interval", "5").endsWith(2, "--interval", "unit");

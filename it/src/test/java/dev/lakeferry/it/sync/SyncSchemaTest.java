@@ -11,6 +11,8 @@ import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -157,5 +159,47 @@ class SyncSchemaTest extends SyncTestBase {
         assertSyncs(source, "--key", "id");
         source.append(6, 7);
         assertSyncs(source);
+    }
+
+    @Test
+    void aColumnThatComesBackWithItsValuesIsLoadedAgain() throws IOException {
+        var source = TestTable.orders(from());
+        source.append(0, 5);
+        List<String> withNotes = Mirrors.plain(source.rows());
+        Path before = Files.copy(from().resolve("metadata/v2.metadata.json"), folder.resolve("metadata.json"));
+        assertSyncs(source);
+        source.table().updateSchema().deleteColumn("note").commit();
+        assertThat(command("status").succeeds().out()).doesNotContain("up to date");
+        assertSyncs(source);
+
+        Cli.run("sync", "--from", before, "--to", to()).succeeds();
+        assertThat(Mirrors.rows(target())).isEqualTo(withNotes);
+    }
+
+    @Test
+    void wideningAFilteredColumnJudgesTheOldRowsAgain() {
+        var source = TestTable.create(from(), new Schema(optional(1, "f", Types.FloatType.get())), 2);
+        source.append(List.of(source.row(0.1f)));
+        sync("--where", "f > 0.1").succeeds();
+        assertThat(Mirrors.rows(target())).isEmpty();
+
+        source.table().updateSchema().updateColumn("f", Types.DoubleType.get()).commit();
+        assertSyncs(source, "--where", "f > 0.1");
+    }
+
+    @Test
+    void aSelectedColumnThatWasDroppedAndAddedAgainNeedsResync() {
+        var source = TestTable.orders(from());
+        source.append(0, 1);
+        sync("--columns", "id,note").succeeds();
+        source.table()
+                .updateSchema()
+                .deleteColumn("note")
+                .addColumn("note", Types.IntegerType.get())
+                .commit();
+
+        sync("--columns", "id,note").fails("column 'note'", "--resync");
+        sync("--columns", "id,note", "--resync").succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[0, null]");
     }
 }

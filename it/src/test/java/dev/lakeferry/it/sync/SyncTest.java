@@ -3,20 +3,27 @@ package dev.lakeferry.it.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.source.internal.read.KeyTable;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.time.LocalTime;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.manifest.ManifestEntry;
@@ -216,6 +223,11 @@ class SyncTest extends SyncTestBase {
         sync().fails("column 'at'", "--time-as-micros");
         sync("--time-as-micros").succeeds();
         assertThat(Mirrors.rows(target())).containsExactly("[1001]");
+
+        // This run replaces the column before it fails, so the next must load it again.
+        sync("--resync").fails("--time-as-micros");
+        sync("--time-as-micros").succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1001]");
     }
 
     @Test
@@ -224,13 +236,16 @@ class SyncTest extends SyncTestBase {
                 .filter(column -> column.name().matches("id|flag|f|d|day|ts|tstz|text|bytes|dec.*|items|blobs"))
                 .toList());
         var source = TestTable.create(from(), schema, 2);
-        source.append(RandomRecords.of(source.table().schema(), 60_000, 2));
+        List<Record> rows = RandomRecords.of(source.table().schema(), 1_500, 2);
+        var noise = new Random(1);
+        rows.forEach(row -> row.setField("text", new BigInteger(8_000, noise).toString(32)));
+        source.append(rows);
         Path original = Path.of(source.tasks().get(0).file().location());
         assertSyncs(source);
 
         DataFileMeta copy = target().store().newScan().plan().files().get(0).file();
         assertThat(to().resolve("bucket-0").resolve(copy.fileName())).hasSameBinaryContentAs(original);
-        assertThat(copy.valueStats().maxValues().getLong(0)).isEqualTo(59_999);
+        assertThat(copy.valueStats().maxValues().getLong(0)).isEqualTo(1_499);
 
         // The file still has each name, but for another column.
         source.table()
@@ -245,6 +260,30 @@ class SyncTest extends SyncTestBase {
                 .commit();
         source.table().updateSchema().moveAfter("ts", "day").commit();
         assertSyncs(source, "--resync");
+    }
+
+    @Test
+    void aChangeTooLargeForOneReaderGoesInTwoWavesAndOneCommit() {
+        var source = TestTable.orders(from());
+        source.append(0, 2_000);
+        assertSyncs(source);
+        // A manifest that overstates its rows makes the change look large.
+        DataFile written = source.write(source.range(1_000, 3_000, "again")).get(0);
+        DataFile large = DataFiles.builder(source.table().spec())
+                .copy(written)
+                .withRecordCount(KeyTable.CAPACITY)
+                .build();
+        source.table()
+                .newOverwrite()
+                .overwriteByRowFilter(Expressions.alwaysTrue())
+                .addFile(large)
+                .commit();
+
+        assertThat(sync().succeeds().out())
+                .as("every old key, then every new row")
+                .contains("Done: 4,000 rows");
+        assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(2);
+        Mirrors.assertEverySnapshotEqual(source, target());
     }
 
     @Test

@@ -56,6 +56,11 @@ public final class Restores {
         }
     }
 
+    /** An enumerator that fails the job as it starts. */
+    public static <S extends SourceSplit, T> SplitEnumerator<S, T> failing(RuntimeException cause) {
+        return new Failing<>(cause);
+    }
+
     private record Failing<S extends SourceSplit, T>(RuntimeException cause) implements SplitEnumerator<S, T> {
         @Override
         public void start() {

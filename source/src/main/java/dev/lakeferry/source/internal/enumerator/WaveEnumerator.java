@@ -184,8 +184,13 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         return open.isEmpty() && waiting.size() == context.currentParallelism();
     }
 
+    /** Then one round gives each reader one split, which a page of one end mark for each reader depends on. */
+    private boolean allListening() {
+        return drained() && silent.isEmpty();
+    }
+
     private void advance() {
-        if (!held.isEmpty() && open.isEmpty() && (gate == Gate.CHECKPOINT ? fence.passed() : drained())) {
+        if (!held.isEmpty() && open.isEmpty() && (gate == Gate.CHECKPOINT ? fence.passed() : allListening())) {
             open.addAll(held);
             held.clear();
         }

@@ -42,7 +42,7 @@ public final class Filters {
     }
 
     /** The columns that a normalized filter names, also in comparisons that binding would reduce to a constant. */
-    static Set<Integer> fieldIds(Expression filter, Schema schema) {
+    public static Set<Integer> fieldIds(Expression filter, Schema schema) {
         Set<Integer> ids = new TreeSet<>();
         ExpressionVisitors.visit(filter, new ExpressionVisitors.ExpressionVisitor<Boolean>() {
             @Override

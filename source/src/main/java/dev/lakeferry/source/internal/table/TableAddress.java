@@ -25,7 +25,7 @@ public record TableAddress(String name, boolean inCatalog, Map<String, String> p
 
     /** Whether this names one metadata file, and so a table that never changes. */
     public boolean fixed() {
-        return !inCatalog && (name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz"));
+        return !inCatalog && name.matches("(?s).*([./]metadata\\.json|\\.metadata\\.json\\.gz)");
     }
 
     public TableLoader open() {

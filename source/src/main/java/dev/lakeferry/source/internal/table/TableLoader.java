@@ -1,9 +1,12 @@
 package dev.lakeferry.source.internal.table;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lakeferry.common.internal.MissingJars;
 import dev.lakeferry.common.internal.Secrets;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -22,6 +25,8 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
@@ -122,7 +127,12 @@ public final class TableLoader implements Closeable {
             if (!io.newInputFile(address.name()).exists()) {
                 throw new NoSuchTableException("Cannot find the Iceberg metadata file %s. Check the path.", address);
             }
-            return new BaseTable(new StaticTableOperations(address.name(), io), address.toString());
+            // Iceberg tells a file's compression by its name, and knows no name as short as this one.
+            return new BaseTable(
+                    address.name().endsWith("/metadata.json")
+                            ? new StaticTableOperations(plainMetadata(io), io)
+                            : new StaticTableOperations(address.name(), io),
+                    address.toString());
         }
         Path folder = new Path(address.name());
         for (Path root = folder; ; root = root.getParent()) {
@@ -133,6 +143,14 @@ public final class TableLoader implements Closeable {
             if (!root.getName().equals("metadata")) {
                 throw noTableIn(root);
             }
+        }
+    }
+
+    private TableMetadata plainMetadata(FileIO files) {
+        try (InputStream in = files.newInputFile(address.name()).newStream()) {
+            return TableMetadataParser.fromJson(address.name(), new String(in.readAllBytes(), UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

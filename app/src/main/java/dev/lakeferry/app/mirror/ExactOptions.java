@@ -1,0 +1,47 @@
+package dev.lakeferry.app.mirror;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.paimon.CoreOptions;
+
+/** Refuses the table options under which Paimon would show other rows than it is given. */
+public final class ExactOptions {
+    /** Each with the value that does no harm. */
+    private static final Map<String, String> INEXACT = new TreeMap<>(Map.of(
+            "merge-engine", "deduplicate",
+            "sequence.field", "",
+            "rowkind.field", "",
+            "ignore-delete", "false",
+            "deduplicate.ignore-delete", "false",
+            "first-row.ignore-delete", "false",
+            "partial-update.ignore-delete", "false",
+            "partition.expiration-time", "",
+            "record-level.expire-time", "",
+            "upsert-key", ""));
+
+    /** With deletion vectors, rows stay hidden until a compaction, so the job must do that itself. */
+    private static final Map<String, String> INEXACT_WITH_VECTORS = new TreeMap<>(Map.of(
+            "write-only", "false",
+            "write.compaction-skip", "false",
+            "lookup-wait", "true",
+            "changelog-producer.lookup-wait", "true"));
+
+    private ExactOptions() {}
+
+    public static void check(TableAccess target, Map<String, String> options) {
+        Map<String, String> rules = new TreeMap<>(INEXACT);
+        if (CoreOptions.fromMap(options).deletionVectorsEnabled()) {
+            rules.putAll(INEXACT_WITH_VECTORS);
+        }
+        rules.forEach((key, harmless) -> {
+            String value = options.getOrDefault(key, harmless).strip();
+            if (!value.equalsIgnoreCase(harmless)) {
+                throw new Refusal(
+                        "Cannot mirror into %s with %s=%s: it would not stay equal to the source. Remove the option."
+                                .formatted(target, key, value));
+            }
+        });
+    }
+}

@@ -1,0 +1,38 @@
+package dev.lakeferry.peer;
+
+import dev.lakeferry.it.bench.Contender;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.iceberg.flink.TableLoader;
+import org.apache.iceberg.flink.source.IcebergSource;
+import org.apache.paimon.flink.sink.FlinkSinkBuilder;
+import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.table.FileStoreTableFactory;
+
+/** The stock connectors' side of the benchmark. */
+public final class StockContender extends Contender {
+    // Small enough to keep both readers busy to the end, as our source sees to by itself.
+    private static final long SPLIT_BYTES = 32 << 20;
+
+    public static void main(String[] args) throws Exception {
+        new StockContender().run(args);
+    }
+
+    @Override
+    protected DataStream<RowData> read(StreamExecutionEnvironment env, String source) {
+        DataStream<RowData> rows = IcebergSource.forRowData()
+                .tableLoader(TableLoader.fromHadoopTable(source))
+                .splitSize(SPLIT_BYTES)
+                .buildStream(env);
+        rows.getTransformation().setParallelism(env.getParallelism());
+        return rows;
+    }
+
+    @Override
+    protected void write(DataStream<RowData> rows, String target) {
+        new FlinkSinkBuilder(FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(target)))
+                .forRowData(rows)
+                .build();
+    }
+}

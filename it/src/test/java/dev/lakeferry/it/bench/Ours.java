@@ -1,0 +1,41 @@
+package dev.lakeferry.it.bench;
+
+import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.sink.PaimonSink;
+import dev.lakeferry.sink.PaimonTable;
+import dev.lakeferry.source.IcebergSource;
+import dev.lakeferry.source.IcebergTable;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+
+/** Lakeferry's side of the benchmark. */
+public final class Ours extends Contender {
+
+    public static void main(String[] args) throws Exception {
+        new Ours().run(args);
+    }
+
+    @Override
+    protected DataStream<RowData> read(StreamExecutionEnvironment env, String source) {
+        return env.fromSource(
+                IcebergSource.forTable(IcebergTable.at(source)).bounded().build(),
+                WatermarkStrategy.noWatermarks(),
+                "source");
+    }
+
+    @Override
+    protected void write(DataStream<RowData> rows, String target) {
+        rows.sinkTo(PaimonSink.forTable(PaimonTable.at(target)).build());
+    }
+
+    @Override
+    protected void mirror(String source, String target) {
+        if (Lakeferry.commandLine(true)
+                        .execute("sync", "--once", "--parallelism=" + PARALLELISM, "--from", source, "--to", target)
+                != 0) {
+            throw new IllegalStateException("The sync failed.");
+        }
+    }
+}
