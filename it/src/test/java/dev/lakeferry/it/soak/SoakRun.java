@@ -191,11 +191,13 @@ final class SoakRun {
     private String diagnosis() throws Exception {
         var graph = cluster.getArchivedExecutionGraph(job.getJobID()).get();
         var checkpoints = graph.getCheckpointStatsSnapshot().getCounts();
-        var text = new StringBuilder("The job is %s, with %s checkpoints completed and %s failed."
-                .formatted(
-                        graph.getState(),
-                        checkpoints.getNumberOfCompletedCheckpoints(),
-                        checkpoints.getNumberOfFailedCheckpoints()));
+        var text = new StringBuilder(
+                "%s TaskManagers are left. The job is %s, with %s checkpoints completed and %s failed."
+                        .formatted(
+                                cluster.requestClusterOverview().get().getNumTaskManagersConnected(),
+                                graph.getState(),
+                                checkpoints.getNumberOfCompletedCheckpoints(),
+                                checkpoints.getNumberOfFailedCheckpoints()));
         graph.getAllExecutionVertices()
                 .forEach(task -> text.append("%n%s is %s in attempt %s"
                         .formatted(

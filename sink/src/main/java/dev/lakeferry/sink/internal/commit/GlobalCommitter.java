@@ -74,8 +74,8 @@ public final class GlobalCommitter implements AutoCloseable {
     }
 
     @Override
-    public void close() throws Exception {
-        commit.close();
+    public void close() {
+        IOUtils.closeQuietly(commit);
     }
 
     private boolean tryCommit(Committable committable, boolean forced, int attempt) throws IOException {

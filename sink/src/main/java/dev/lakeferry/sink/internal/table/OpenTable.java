@@ -1,9 +1,9 @@
 package dev.lakeferry.sink.internal.table;
 
 import java.io.Closeable;
-import java.io.IOException;
 import java.util.Collections;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.IOUtils;
 import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.CatalogEnvironment;
@@ -58,12 +58,9 @@ public final class OpenTable implements Closeable {
                 + schemas.schema(Collections.min(schemas.listAllIds())).timeMillis();
     }
 
+    /** It never throws, since Flink ends the whole TaskManager if a task fails to close. */
     @Override
-    public void close() throws IOException {
-        try {
-            connection.close();
-        } catch (Exception e) {
-            throw access.failure("close", e);
-        }
+    public void close() {
+        IOUtils.closeQuietly(connection);
     }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.IOUtils;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
@@ -19,7 +20,6 @@ import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.sink.TableWriteImpl;
 import org.apache.paimon.types.RowKind;
-import org.apache.paimon.utils.IOUtils;
 
 /**
  * The writers of the buckets that one channel owns. They share a heap buffer of {@code write-buffer-size}, which spills
@@ -124,10 +124,13 @@ public final class BucketWriters implements AutoCloseable {
         return backlog;
     }
 
-    /** Deletes the files that were not handed over. */
+    /**
+     * Deletes the files that were not handed over. It never throws: Paimon reports a failed background compaction here,
+     * and Flink ends the whole TaskManager if a task fails to close.
+     */
     @Override
-    public void close() throws Exception {
-        IOUtils.closeAll(write, spill);
+    public void close() {
+        IOUtils.closeAllQuietly(write, spill);
     }
 
     private boolean ignoredUpdateBefore(InternalRow row) {

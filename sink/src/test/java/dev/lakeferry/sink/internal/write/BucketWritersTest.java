@@ -4,13 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.fs.SeekableInputStream;
+import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,5 +75,44 @@ class BucketWritersTest {
         }
 
         assertThat(PaimonTables.rows(target)).containsExactlyInAnyOrder(List.of(1, 3, 30), Arrays.asList(2, 2, null));
+    }
+
+    @Test
+    void aCompactionThatFailedInTheBackgroundDoesNotFailTheClose(@TempDir Path folder) throws Exception {
+        Schema schema = Schema.newBuilder()
+                .column("k", DataTypes.INT())
+                .column("v", DataTypes.INT())
+                .primaryKey("k")
+                .options(PaimonTables.options("bucket=1 num-sorted-run.compaction-trigger=2"))
+                .build();
+        var location = PaimonTables.load(PaimonTables.create(folder.resolve("t"), schema))
+                .location();
+        var handedOver = new CompletableFuture<Void>();
+        var failed = new CompletableFuture<Thread>();
+        FileStoreTable table = FileStoreTableFactory.create(
+                new LocalFileIO() {
+                    @Override
+                    public SeekableInputStream newInputStream(org.apache.paimon.fs.Path path) throws IOException {
+                        if (Thread.currentThread().getName().contains("compaction")) {
+                            handedOver.join();
+                            failed.complete(Thread.currentThread());
+                            throw new IOException("The disk failed.");
+                        }
+                        return super.newInputStream(path);
+                    }
+                },
+                location);
+
+        var writers = new BucketWriters(table, "test", WriteMode.MERGE, new String[] {folder.toString()});
+        for (int v = 1; v <= 2; v++) {
+            writers.write(GenericRow.of(1, v), 0);
+            assertThat(writers.prepareCommit(v)).hasSize(1);
+        }
+        handedOver.complete(null);
+        while (failed.get().getState() != Thread.State.WAITING) {
+            Thread.onSpinWait();
+        }
+
+        org.assertj.core.api.Assertions.assertThatCode(writers::close).doesNotThrowAnyException();
     }
 }

@@ -4,8 +4,6 @@ import dev.lakeferry.source.internal.plan.History;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.table.TableLoader;
 import dev.lakeferry.source.internal.type.TimeMapping;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -97,8 +95,6 @@ public final class SourceSettings {
                     packing,
                     options.get(StockOptions.MONITOR_INTERVAL),
                     options.get(StockOptions.MAX_FAILURES));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 

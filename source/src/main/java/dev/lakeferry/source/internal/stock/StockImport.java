@@ -11,8 +11,6 @@ import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.table.TableLoader;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -64,8 +62,6 @@ public final class StockImport {
         }
         try (TableLoader loader = spec.address().open()) {
             checkSnapshot(cursor, loader.load());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
         var adopted = new Cursor(spec.tableUuid(), cursor.stage(), cursor.snapshotId(), null, null, 0);
         return new EnumeratorState<>(adopted, state.open(), state.held(), state.gate(), state.used());

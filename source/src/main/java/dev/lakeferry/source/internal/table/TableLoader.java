@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.IOUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -187,14 +188,10 @@ public final class TableLoader implements Closeable {
         return hadoop;
     }
 
+    /** It never throws, since Flink ends the whole TaskManager if a task fails to close. */
     @Override
-    public synchronized void close() throws IOException {
-        if (catalog instanceof Closeable closeable) {
-            closeable.close();
-        }
-        if (io != null) {
-            io.close();
-        }
+    public synchronized void close() {
+        IOUtils.closeAllQuietly(catalog instanceof Closeable closeable ? closeable : null, io);
     }
 
     /** A Hadoop table with a FileIO of our choice. Its commits rest on an atomic rename, so it needs no lock. */
