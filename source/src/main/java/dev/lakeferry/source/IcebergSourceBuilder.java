@@ -2,7 +2,7 @@ package dev.lakeferry.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.source.internal.record.RecordTypeInfo;
+import dev.lakeferry.source.internal.record.RecordTypes;
 import dev.lakeferry.source.internal.record.Records;
 import dev.lakeferry.source.internal.spec.Form;
 import dev.lakeferry.source.internal.spec.SourceSettings;
@@ -149,7 +149,7 @@ public final class IcebergSourceBuilder {
         }
         SourceSpec spec = settings.resolve(table.address()).withTime(TimeMapping.MICROS);
         Schema schema = spec.read().output();
-        return new IcebergSource<>(spec, new ToRecord(schema), new RecordTypeInfo(schema), null);
+        return new IcebergSource<>(spec, new ToRecord(schema), RecordTypes.of(schema), null);
     }
 
     SourceSettings settings() {

@@ -75,6 +75,18 @@ class WaveEnumeratorTest {
     }
 
     @Test
+    void aDrainedGateOpensOnlyWhenEveryReaderCanBeSentASplit() {
+        var enumerator = started(Gate.DRAINED, Duration.ofDays(1));
+        enumerator.snapshotState(1);
+        List.of(0, 1).forEach(reader -> enumerator.handleSplitRequest(reader, null));
+        enumerator.handleSourceEvent(1, new GoingOn(1));
+        assertThat(assigned).isEmpty();
+
+        enumerator.handleSourceEvent(0, new GoingOn(1));
+        assertThat(assigned).containsExactly("0");
+    }
+
+    @Test
     void fenceThatSeesNoCheckpointSaysSo() {
         var enumerator = started(Gate.CHECKPOINT, Duration.ofNanos(-1));
         List.of(0, 1).forEach(reader -> enumerator.handleSplitRequest(reader, null));
