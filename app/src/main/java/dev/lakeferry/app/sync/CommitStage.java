@@ -39,7 +39,9 @@ final class CommitStage extends LegStage {
         FileStoreTable table = table(done);
         var commit = new LegCommit(mirror, table);
         commit.publish(done, requireNonNull(messages));
-        if (SmallFileCompactor.isNeeded(table)) {
+        // A run that has just loaded the table, perhaps by copying its files, does not stay to write it all again.
+        boolean loadedOnce = mirror.request().once() && (done.fromId().isEmpty() || done.overwrite());
+        if (SmallFileCompactor.isNeeded(table) && !loadedOnce) {
             if (compactor == null) {
                 compactor = new SmallFileCompactor(table);
             }

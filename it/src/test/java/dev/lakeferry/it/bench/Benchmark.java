@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
@@ -28,6 +30,8 @@ class Benchmark {
     private final long rows = Long.getLong("bench.rows", 5_000_000) / shape.divisor;
     private final int runs = 1 + Integer.getInteger("bench.warm", 3);
     private final Path results = Peer.ROOT.resolve("it/target/benchmark");
+    private final Predicate<String> chosen =
+            Pattern.compile(System.getProperty("bench.only", "")).asPredicate();
     private final Report report = new Report();
     private BenchTables tables;
 
@@ -47,23 +51,34 @@ class Benchmark {
 
         // The targets of that load are still there.
         tables.upsertOnePercent();
-        report.add("catching up a 1% upsert, against a reload", measure(ours(), "mirror", targets("ours")), reload);
+        if (reload != null) {
+            report.add("catching up a 1% upsert, against a reload", measure(ours(), "mirror", targets("ours")), reload);
+        }
 
         // The upsert's equality deletes reach every old file, so none can be copied.
         compare("first load, no key, with deletes", "mirror", false);
 
+        if (chosen.test("latency")) {
+            latency();
+        }
+        report.write(results);
+        System.out.println(Files.readString(results.resolve("results.md")));
+    }
+
+    private void latency() {
         String output = new PeerRun(System.getProperty("java.class.path"), Latency.class.getName())
                 .jvmOptions(JVM)
                 .arguments(folder.resolve("latency"), 60)
                 .run();
         report.latency(
                 figures(output, "LATENCY").stream().map(figure -> figure[0]).toList());
-        report.write(results);
-        System.out.println(Files.readString(results.resolve("results.md")));
     }
 
-    /** Returns the stock side's runs. */
+    /** Returns the stock side's runs; null if this work was not chosen. */
     private Runs compare(String title, String work, boolean keyed) throws IOException {
+        if (!chosen.test(title)) {
+            return null;
+        }
         Runs stock = measure(
                 Peer.FLINK_2_2.program("StockContender", Peer.ROOT.resolve("it/target/test-classes")),
                 work,

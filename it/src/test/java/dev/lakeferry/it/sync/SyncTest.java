@@ -241,7 +241,9 @@ class SyncTest extends SyncTestBase {
         rows.forEach(row -> row.setField("text", new BigInteger(8_000, noise).toString(32)));
         source.append(rows);
         Path original = Path.of(source.tasks().get(0).file().location());
-        assertSyncs(source);
+        source.table().newAppend().appendFile(source.tasks().get(0).file()).commit();
+        // Two files are enough to be merged, which a first load must not stay for.
+        assertSyncs(source, "--to-option", "compaction.min.file-num=2");
 
         DataFileMeta copy = target().store().newScan().plan().files().get(0).file();
         assertThat(to().resolve("bucket-0").resolve(copy.fileName())).hasSameBinaryContentAs(original);
