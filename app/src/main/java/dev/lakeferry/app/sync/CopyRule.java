@@ -57,6 +57,8 @@ final class CopyRule {
                         .matcher(columns)
                         .replaceAll("")
                         .equals(IGNORED_BY_PAIMON.matcher(body(paimon)).replaceAll(""))
+                // Paimon sorts NaN last, and would skip a row group whose bounds leave it out.
+                && !footer.mayHideNaN()
                 && CODECS.containsAll(footer.codecs())
                 && ENCODINGS.containsAll(footer.encodings());
     }

@@ -10,7 +10,10 @@ import dev.lakeferry.source.internal.split.FileTask;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import org.apache.iceberg.io.InputFile;
 import org.apache.paimon.data.BinaryRow;
@@ -38,7 +41,8 @@ final class FileCopier implements Closeable {
     @Nullable
     CommitMessage copy(Leg leg, FileTask task, ReadContext reads, InputFile file) throws IOException {
         var rule = new CopyRule(leg);
-        if (!rule.fits(ParquetFooter.read(file))) {
+        ParquetFooter footer = ParquetFooter.read(file);
+        if (!rule.fits(footer)) {
             return null;
         }
         if (open == null) {
@@ -56,7 +60,7 @@ final class FileCopier implements Closeable {
                     path.getName(),
                     size,
                     path,
-                    FileMetaUtils.createSimpleStatsExtractor(table, "parquet"),
+                    FileMetaUtils.createSimpleStatsExtractor(withoutStatistics(table, footer.partlyKnown()), "parquet"),
                     table.fileIO(),
                     table);
             return FileMetaUtils.createCommitMessage(
@@ -65,6 +69,13 @@ final class FileCopier implements Closeable {
             table.fileIO().deleteQuietly(path);
             throw e;
         }
+    }
+
+    /** Paimon would take the statistics of some row groups for those of the whole file, and filters would lose rows. */
+    private static FileStoreTable withoutStatistics(FileStoreTable table, Set<String> columns) {
+        Map<String, String> options = new HashMap<>(table.schema().options());
+        columns.forEach(column -> options.put("fields.%s.stats-mode".formatted(column), "none"));
+        return table.copy(table.schema().copy(options));
     }
 
     private static long transfer(InputFile file, FileStoreTable table, Path path, ReadContext reads)

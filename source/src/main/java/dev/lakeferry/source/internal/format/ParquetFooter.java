@@ -9,16 +9,21 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
+import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /**
  * How a Parquet file is laid out, in words that need no Parquet class to compare.
  *
  * @param schema as Parquet prints it, with field ids
+ * @param partlyKnown the columns that lack a null count or bounds in some row group, as with NaN or very long values
+ * @param mayHideNaN whether a column of floats may hold NaN outside its bounds, as from any writer but Java's
  */
 @Internal
-public record ParquetFooter(String schema, Set<String> codecs, Set<String> encodings) {
+public record ParquetFooter(
+        String schema, Set<String> codecs, Set<String> encodings, Set<String> partlyKnown, boolean mayHideNaN) {
 
     public static ParquetFooter read(InputFile file) throws IOException {
         try (SeekableInputStream stream = file.newStream();
@@ -32,7 +37,13 @@ public record ParquetFooter(String schema, Set<String> codecs, Set<String> encod
                     chunks.stream()
                             .flatMap(chunk -> chunk.getEncodings().stream())
                             .map(Enum::name)
-                            .collect(Collectors.toSet()));
+                            .collect(Collectors.toSet()),
+                    chunks.stream()
+                            .filter(chunk -> !hasStatistics(chunk))
+                            .map(chunk -> chunk.getPath().toDotString())
+                            .collect(Collectors.toSet()),
+                    !String.valueOf(reader.getFileMetaData().getCreatedBy()).startsWith("parquet-mr ")
+                            && chunks.stream().anyMatch(ParquetFooter::holdsFloats));
         } catch (IOException | RuntimeException e) {
             throw new IOException("Cannot read file %s: %s".formatted(file.location(), e.getMessage()), e);
         }
@@ -41,5 +52,17 @@ public record ParquetFooter(String schema, Set<String> codecs, Set<String> encod
     /** The schema of a file that Iceberg writes for these columns. */
     public static String schemaOf(Schema columns) {
         return ParquetSchemaUtil.convert(columns, "table").toString();
+    }
+
+    private static boolean hasStatistics(ColumnChunkMetaData chunk) {
+        Statistics<?> statistics = chunk.getStatistics();
+        return statistics != null
+                && statistics.isNumNullsSet()
+                && (statistics.hasNonNullValue() || statistics.getNumNulls() == chunk.getValueCount());
+    }
+
+    private static boolean holdsFloats(ColumnChunkMetaData chunk) {
+        PrimitiveTypeName type = chunk.getPrimitiveType().getPrimitiveTypeName();
+        return type == PrimitiveTypeName.FLOAT || type == PrimitiveTypeName.DOUBLE;
     }
 }
