@@ -63,9 +63,11 @@ public final class Lakeferry {
                     return CommandLine.ExitCode.USAGE;
                 })
                 .setExecutionExceptionHandler((e, command, parsed) -> {
-                    command.getErr().println(Failures.line(e));
+                    Exception clean =
+                            command.getMixins().get("tables") instanceof TableFlags tables ? tables.hideSecrets(e) : e;
+                    command.getErr().println(Failures.line(clean));
                     if (root.verbose) {
-                        e.printStackTrace(command.getErr());
+                        clean.printStackTrace(command.getErr());
                     }
                     command.getErr().flush();
                     return CommandLine.ExitCode.SOFTWARE;

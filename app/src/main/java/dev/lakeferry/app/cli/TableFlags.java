@@ -1,6 +1,7 @@
 package dev.lakeferry.app.cli;
 
 import dev.lakeferry.common.internal.Locations;
+import dev.lakeferry.common.internal.Secrets;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.internal.table.TableAddress;
 import java.io.IOException;
@@ -61,6 +62,17 @@ final class TableFlags {
     @Nullable
     String toFile;
 
+    private final List<Map<String, String>> settingsInUse = new ArrayList<>();
+
+    /** The failure without the secrets of either table. */
+    Exception hideSecrets(Exception failure) {
+        Exception clean = failure;
+        for (Map<String, String> settings : settingsInUse) {
+            clean = Secrets.hide(clean, settings);
+        }
+        return clean;
+    }
+
     TableAddress source() {
         Map<String, String> settings = settings("--from-conf", fromFile, fromConf);
         return inCatalog(from, settings) ? TableAddress.inCatalog(from, settings) : TableAddress.at(from, settings);
@@ -120,6 +132,7 @@ final class TableFlags {
             }
             return Matcher.quoteReplacement(found);
         }));
+        settingsInUse.add(settings);
         return settings;
     }
 }

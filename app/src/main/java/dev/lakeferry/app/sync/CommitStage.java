@@ -43,7 +43,7 @@ final class CommitStage extends LegStage {
         boolean loadedOnce = mirror.request().once() && (done.fromId().isEmpty() || done.overwrite());
         if (SmallFileCompactor.isNeeded(table) && !loadedOnce) {
             if (compactor == null) {
-                compactor = new SmallFileCompactor(table);
+                compactor = new SmallFileCompactor(mirror.request().target(), table);
             }
             commit.compact(done, mirror.request().once() ? compactor.finish() : compactor.poll());
         }

@@ -10,6 +10,7 @@ import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalTime;
 import java.util.HashSet;
@@ -214,6 +215,19 @@ class SyncTest extends SyncTestBase {
         source.append(RandomRecords.of(source.table().schema(), 300, 1));
         assertSyncs(source, "--key=" + key);
         command("verify").succeeds();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sync", "status", "verify"})
+    void aFailureOfTheTargetIsPrintedWithoutSecrets(String name) throws IOException {
+        TestTable.orders(from()).append(0, 1);
+        sync().succeeds();
+        // Paimon's failure quotes what it cannot parse.
+        Files.writeString(to().resolve("snapshot/snapshot-1"), "planted");
+
+        Cli failed = command(name, "--verbose", "--to-conf", "token=planted");
+        assertThat(failed.err()).contains("****").doesNotContain("planted");
+        assertThat(failed.status()).isEqualTo(1);
     }
 
     @Test

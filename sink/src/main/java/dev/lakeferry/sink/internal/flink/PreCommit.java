@@ -59,7 +59,7 @@ final class PreCommit extends TableOperator<CommittableMessage<CommitMessage>, C
             recover(restored);
         }
         if (SmallFileCompactor.isNeeded(table().table())) {
-            smallFiles = new SmallFileCompactor(table().table());
+            smallFiles = new SmallFileCompactor(plan.settings().table(), table().table());
             getMetricGroup().gauge("compactionBacklog", (Gauge<Long>) smallFiles::backlog);
         }
     }

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.write;
 
+import dev.lakeferry.sink.internal.table.TableAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -32,6 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class SmallFileCompactor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SmallFileCompactor.class);
 
+    private final TableAccess access;
     private final FileStoreTable table;
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lakeferry-small-files"));
@@ -43,7 +45,8 @@ public final class SmallFileCompactor implements AutoCloseable {
     private @Nullable AppendCompactCoordinator planner;
     private long plannedSnapshot;
 
-    public SmallFileCompactor(FileStoreTable table) {
+    public SmallFileCompactor(TableAccess access, FileStoreTable table) {
+        this.access = access;
         this.table = table;
     }
 
@@ -96,7 +99,10 @@ public final class SmallFileCompactor implements AutoCloseable {
             // Another job may have replaced the files. The next round plans from the table as it is then.
             planner = null;
             if (!thread.isShutdown()) {
-                LOG.warn("Cannot merge small files of {}. Trying again at the next commit.", table.name(), e);
+                LOG.warn(
+                        "Cannot merge small files of {}. Trying again at the next commit.",
+                        table.name(),
+                        access.failure("compact", e));
             }
         }
     }
