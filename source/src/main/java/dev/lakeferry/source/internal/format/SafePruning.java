@@ -1,10 +1,10 @@
 package dev.lakeferry.source.internal.format;
 
+import dev.lakeferry.source.internal.spec.PredicateRewriter;
 import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.BoundPredicate;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.expressions.ExpressionVisitors;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.NamedReference;
 import org.apache.iceberg.expressions.UnboundPredicate;
@@ -15,7 +15,7 @@ import org.apache.iceberg.types.Types.NestedField;
  * Weakens a filter to what a file's statistics can decide. They say nothing of a column that comes from the partition
  * or a default, and Iceberg's row-group filters would take such a column for all nulls.
  */
-final class SafePruning extends ExpressionVisitors.ExpressionVisitor<Expression> {
+final class SafePruning extends PredicateRewriter {
     private final Schema schema;
     private final Predicate<NestedField> hasStatistics;
 
@@ -26,28 +26,7 @@ final class SafePruning extends ExpressionVisitors.ExpressionVisitor<Expression>
 
     /** A filter that every row passes which passes the projection's, on fields that have usable statistics only. */
     static Expression of(Projection projection, Predicate<NestedField> hasStatistics) {
-        return ExpressionVisitors.visit(
-                Expressions.rewriteNot(projection.pruning()), new SafePruning(projection.schema(), hasStatistics));
-    }
-
-    @Override
-    public Expression alwaysTrue() {
-        return Expressions.alwaysTrue();
-    }
-
-    @Override
-    public Expression alwaysFalse() {
-        return Expressions.alwaysFalse();
-    }
-
-    @Override
-    public Expression and(Expression left, Expression right) {
-        return Expressions.and(left, right);
-    }
-
-    @Override
-    public Expression or(Expression left, Expression right) {
-        return Expressions.or(left, right);
+        return new SafePruning(projection.schema(), hasStatistics).rewrite(projection.pruning());
     }
 
     @Override

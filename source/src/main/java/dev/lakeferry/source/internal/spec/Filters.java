@@ -29,7 +29,7 @@ public final class Filters {
      * a row's fate would depend on the other rows of its file.
      */
     public static Expression normalize(Expression filter, Columns columns) {
-        Expression normal = ExpressionVisitors.visit(Expressions.rewriteNot(filter), new Normalizer(columns));
+        Expression normal = new Normalizer(columns).rewrite(filter);
         try {
             Binder.bind(columns.schema().asStruct(), normal, true);
         } catch (RuntimeException e) {
@@ -53,31 +53,11 @@ public final class Filters {
         return ids;
     }
 
-    private static final class Normalizer extends ExpressionVisitors.ExpressionVisitor<Expression> {
+    private static final class Normalizer extends PredicateRewriter {
         private final Columns columns;
 
         Normalizer(Columns columns) {
             this.columns = columns;
-        }
-
-        @Override
-        public Expression alwaysTrue() {
-            return Expressions.alwaysTrue();
-        }
-
-        @Override
-        public Expression alwaysFalse() {
-            return Expressions.alwaysFalse();
-        }
-
-        @Override
-        public Expression and(Expression left, Expression right) {
-            return Expressions.and(left, right);
-        }
-
-        @Override
-        public Expression or(Expression left, Expression right) {
-            return Expressions.or(left, right);
         }
 
         @Override
