@@ -63,6 +63,11 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
                 Boolean.toString(variantAsBytes));
     }
 
+    /** Whether these are still the columns that the source gives under this definition. */
+    public boolean match(Table source, Definition definition) {
+        return toOptions().equals(of(source, definition).toOptions());
+    }
+
     public RowType flinkType() {
         return FlinkTypes.rowType(schema, time);
     }

@@ -55,8 +55,7 @@ public record Status(
         if (position != null && problem == null) {
             TableSchema schema = target.schemaManager().schema(position.schemaId());
             MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));
-            sameColumns = columns.toOptions()
-                    .equals(MirroredColumns.of(source, position.definition()).toOptions());
+            sameColumns = columns.match(source, position.definition());
             if (position.definition().keyMoved(columns.idsOf(schema.primaryKeys()), source.schema())) {
                 problem = "the source's identifier fields have changed";
             }

@@ -50,8 +50,7 @@ final class NextLeg {
                 && Objects.equals(position.snapshotId(), idOf(goal))
                 && position.schemaId() == schema.id()
                 && present != null
-                && present.toOptions()
-                        .equals(MirroredColumns.of(source, mirror.definition()).toOptions());
+                && present.match(source, mirror.definition());
     }
 
     Planned plan(Table source, FileStoreTable target, Position.Found found, @Nullable Snapshot goal, long number)
