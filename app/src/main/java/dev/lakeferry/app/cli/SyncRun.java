@@ -154,17 +154,16 @@ final class SyncRun implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         progress.close();
         looker.shutdownNow();
         if (embedded) {
             cancel();
             ShutdownHookUtil.removeShutdownHook(onExit, "sync", NOPLogger.NOP_LOGGER);
         }
-        try (source) {
-            if (target != null) {
-                target.close();
-            }
+        source.close();
+        if (target != null) {
+            target.close();
         }
     }
 }

@@ -94,7 +94,7 @@ final class FileCopier implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         if (open != null) {
             open.close();
         }

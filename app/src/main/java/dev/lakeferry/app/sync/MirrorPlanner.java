@@ -188,11 +188,11 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
 
     @Override
     public void close() throws IOException {
+        if (target != null) {
+            target.close();
+        }
         try (loader) {
             closePlan();
-            if (target != null) {
-                target.close();
-            }
         }
     }
 }

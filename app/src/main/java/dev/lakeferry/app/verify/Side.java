@@ -29,6 +29,9 @@ interface Side extends Closeable {
     /** Each row is valid only during the call. */
     void read(byte[] split, Consumer<InternalRow> rows) throws IOException;
 
+    @Override
+    void close();
+
     static Side open(Comparison comparison, boolean source) throws IOException {
         return source ? new Iceberg(comparison) : new Paimon(comparison);
     }
@@ -80,7 +83,7 @@ interface Side extends Closeable {
         }
 
         @Override
-        public void close() throws IOException {
+        public void close() {
             reads.close();
         }
     }
@@ -113,7 +116,7 @@ interface Side extends Closeable {
         }
 
         @Override
-        public void close() throws IOException {
+        public void close() {
             open.close();
         }
     }

@@ -17,7 +17,7 @@ import org.apache.flink.util.Collector;
 import org.apache.paimon.types.RowType;
 
 /** Reads one side's splits. It always adds the rows up into a checksum, and passes them on only if asked. */
-@SuppressWarnings({"NullAway.Init", "try"}) // Set in open(). Flink's close() declares Exception.
+@SuppressWarnings("NullAway.Init") // Set in open().
 final class SideRows extends RichFlatMapFunction<byte[], Tuple5<String, Long, Long, String, String>> {
     private static final long serialVersionUID = 1L;
     private static final List<String> SUMS = List.of("rows", "high", "low");
@@ -71,7 +71,7 @@ final class SideRows extends RichFlatMapFunction<byte[], Tuple5<String, Long, Lo
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         if (side != null) {
             side.close();
         }

@@ -54,7 +54,7 @@ public final class ReadContext implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
         loader.close();
     }
 }
