@@ -16,6 +16,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.JsonUtil;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.options.ExpireConfig;
@@ -76,6 +77,41 @@ class SyncGuardTest extends SyncTestBase {
         assertSyncs(again, "--resync");
         again.append(List.of(again.row(6, 78L)));
         assertSyncs(again);
+    }
+
+    @Test
+    void aSourceThatWasMadeAgainElsewhereUnderItsNameCanBeResynced() throws IOException {
+        TestTable.orders(from()).append(0, 10);
+        sync().succeeds();
+        var again = TestTable.orders(folder.resolve("elsewhere"));
+        again.append(20, 25);
+        // As a catalog does, the old name now leads to a table with another location.
+        org.apache.flink.util.FileUtils.deleteDirectory(from().toFile());
+        Files.createSymbolicLink(
+                Files.createDirectory(from()).resolve("metadata"), folder.resolve("elsewhere/metadata"));
+
+        sync().fails("dropped and made again", "--resync");
+        assertSyncs(again, "--resync");
+        again.append(25, 26);
+        assertSyncs(again);
+    }
+
+    @Test
+    void verifyRefusesWhileRowsWaitForTheirCompactionAndSyncFinishesIt() {
+        var source = TestTable.orders(from());
+        source.append(0, 10);
+        assertSyncs(source, "--to-option", "deletion-vectors.enabled=true");
+        source.upsert(source.range(5, 15, "changed"));
+        assertSyncs(source);
+        // As if the run had died between the leg's snapshot and that of its compaction.
+        Snapshot compaction = target().snapshotManager().latestSnapshot();
+        assertThat(compaction.commitKind()).isEqualTo(Snapshot.CommitKind.COMPACT);
+        target().rollbackTo(compaction.id() - 1);
+        assertThat(Mirrors.recorded(target())).isEqualTo(source.head());
+
+        command("verify").fails("hidden until their compaction", "run sync");
+        assertSyncs(source);
+        command("verify").succeeds();
     }
 
     @Test

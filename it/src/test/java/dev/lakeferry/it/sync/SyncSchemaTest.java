@@ -18,12 +18,21 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Literal;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
+import org.apache.parquet.example.data.simple.SimpleGroup;
+import org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.parquet.io.LocalOutputFile;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -174,6 +183,43 @@ class SyncSchemaTest extends SyncTestBase {
 
         Cli.run("sync", "--from", before, "--to", to()).succeeds();
         assertThat(Mirrors.rows(target())).isEqualTo(withNotes);
+    }
+
+    @Test
+    void aNewColumnThatOldFilesHoldUnderANameMappingIsLoaded() throws IOException {
+        var source = TestTable.create(from(), new Schema(optional(1, "id", Types.LongType.get())), 2);
+        MessageType withoutIds =
+                MessageTypeParser.parseMessageType("message m { optional int64 id; optional int32 level; }");
+        Path file = folder.resolve("imported.parquet");
+        try (var writer = ExampleParquetWriter.builder(new LocalOutputFile(file))
+                .withType(withoutIds)
+                .build()) {
+            writer.write(new SimpleGroup(withoutIds).append("id", 1L).append("level", 7));
+        }
+        source.table()
+                .updateProperties()
+                .set(
+                        TableProperties.DEFAULT_NAME_MAPPING,
+                        NameMappingParser.toJson(
+                                MappingUtil.create(source.table().schema())))
+                .commit();
+        source.table()
+                .newAppend()
+                .appendFile(DataFiles.builder(source.table().spec())
+                        .withPath(file.toString())
+                        .withFileSizeInBytes(Files.size(file))
+                        .withRecordCount(1)
+                        .build())
+                .commit();
+        sync().succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1]");
+
+        source.table()
+                .updateSchema()
+                .addColumn("level", Types.IntegerType.get())
+                .commit();
+        sync().succeeds();
+        assertThat(Mirrors.rows(target())).containsExactly("[1, 7]");
     }
 
     @Test
