@@ -193,8 +193,10 @@ public final class BucketWriters implements AutoCloseable {
     /** Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than Paimon's default. */
     private TableWriteImpl<?> open(FileStoreTable target) {
         String key = CoreOptions.SPILL_COMPRESSION.key();
-        return target.copyWithoutTimeTravel(Map.of(key, target.options().getOrDefault(key, "lz4")))
-                .newWrite(commitUser)
+        FileStoreTable tuned =
+                target.copyWithoutTimeTravel(Map.of(key, target.options().getOrDefault(key, "lz4")));
+        return tuned.newWrite(commitUser)
+                .withMemoryPoolFactory(new FastPaths(tuned.coreOptions(), spill))
                 .withIOManager(spill)
                 .withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
     }

@@ -1,0 +1,156 @@
+package dev.lakeferry.sink.internal.parquet;
+
+import dev.lakeferry.common.internal.Refusal;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
+import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
+import org.apache.paimon.shade.org.apache.parquet.column.Encoding;
+import org.apache.paimon.shade.org.apache.parquet.column.page.DictionaryPage;
+import org.apache.paimon.shade.org.apache.parquet.column.page.PageWriter;
+import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One flat column of a row group. It gathers a page of values, and then encodes them in tight loops.
+ *
+ * <p>As with Parquet's own writer, a column starts with a dictionary, and gives it up for good if it does not make the
+ * first page smaller, or once it outgrows its limit.
+ */
+// Version 1 pages name their encodings so, and scratch buffers start at their arrays' start.
+@SuppressWarnings({"deprecation", "ByteBufferBackingArray"})
+abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
+    record Chunk(ColumnDescriptor column, PageWriter pages, FileSettings settings, Scratch scratch) {}
+
+    final Scratch scratch;
+    /** How many values of this page are not null. */
+    int present;
+
+    private final Chunk chunk;
+    private final boolean optional;
+    private final int pageRows;
+    private final int pageBytes;
+    private final BitSet nulls = new BitSet();
+    private int rows;
+    private long staged;
+    private boolean indexing;
+    private int entriesInUse;
+
+    ColumnEncoder(Chunk chunk, boolean indexing) {
+        this.chunk = chunk;
+        this.scratch = chunk.scratch();
+        this.optional = chunk.column().getMaxDefinitionLevel() > 0;
+        this.pageRows = chunk.settings().pageRows();
+        this.pageBytes = chunk.settings().pageBytes();
+        this.indexing = indexing;
+    }
+
+    /** Keeps a value as number {@link #present} of the page, and returns its size in the plain encoding. */
+    abstract int stage(InternalRow row, int field);
+
+    abstract BytesInput plain();
+
+    /** Gives each value its index in the dictionary. Returns false as soon as that holds more than {@code limit} bytes. */
+    abstract boolean index(int[] indexes, int limit);
+
+    abstract int entries();
+
+    /** The dictionary's first entries, in the plain encoding. */
+    abstract BytesInput dictionary(int entries);
+
+    /** Notes the least and greatest value. There is at least one. */
+    abstract void bound(Statistics<?> statistics, int @Nullable [] indexes);
+
+    /** Returns whether this completed a page. */
+    final boolean add(InternalRow row, int field) throws IOException {
+        if (!row.isNullAt(field)) {
+            staged += stage(row, field);
+            present++;
+        } else if (optional) {
+            nulls.set(rows);
+        } else {
+            throw new Refusal(
+                    "Cannot write null to NOT NULL column '%s'. Filter such rows out, or make the column nullable."
+                            .formatted(chunk.column().getPath()[0]));
+        }
+        if (++rows < pageRows && staged < pageBytes) {
+            return false;
+        }
+        writePage();
+        return true;
+    }
+
+    final long bytes() {
+        return chunk.pages().getMemSize() + staged;
+    }
+
+    final void finish() throws IOException {
+        if (rows > 0) {
+            writePage();
+        }
+        if (entriesInUse > 0) {
+            chunk.pages()
+                    .writeDictionaryPage(
+                            new DictionaryPage(dictionary(entriesInUse), entriesInUse, Encoding.PLAIN_DICTIONARY));
+        }
+    }
+
+    private void writePage() throws IOException {
+        BytesInput levels = optional ? levels() : BytesInput.empty();
+        int[] indexes = scratch.ints(rows);
+        BytesInput indexed = indexing ? indexed(indexes) : null;
+        indexing = indexed != null;
+
+        Statistics<?> statistics = Statistics.createStats(chunk.column().getPrimitiveType());
+        statistics.incrementNumNulls(rows - present);
+        if (present > 0) {
+            bound(statistics, indexing ? indexes : null);
+        }
+        chunk.pages()
+                .writePage(
+                        BytesInput.concat(levels, indexed == null ? plain() : indexed),
+                        rows,
+                        rows,
+                        statistics,
+                        Encoding.BIT_PACKED,
+                        optional ? Encoding.RLE : Encoding.BIT_PACKED,
+                        indexing ? Encoding.PLAIN_DICTIONARY : Encoding.PLAIN);
+        nulls.clear();
+        rows = 0;
+        present = 0;
+        staged = 0;
+    }
+
+    private BytesInput levels() {
+        ByteBuffer out =
+                scratch.bytes(Integer.BYTES + HybridEncoder.bound(rows, 1)).position(Integer.BYTES);
+        if (present == rows) {
+            HybridEncoder.repeat(1, rows, 1, out);
+        } else {
+            int[] levels = scratch.ints(rows);
+            Arrays.fill(levels, 0, rows, 1);
+            nulls.stream().forEach(row -> levels[row] = 0);
+            HybridEncoder.write(levels, rows, 1, out);
+        }
+        out.putInt(0, out.position() - Integer.BYTES);
+        return BytesInput.from(Arrays.copyOf(out.array(), out.position()));
+    }
+
+    /** Null if the page is better off, or must do, without the dictionary. */
+    private @Nullable BytesInput indexed(int[] indexes) {
+        if (!index(indexes, chunk.settings().dictionaryBytes())) {
+            return null;
+        }
+        int width = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(1, entries() - 1));
+        ByteBuffer out = scratch.bytes(1 + HybridEncoder.bound(present, width)).put((byte) width);
+        HybridEncoder.write(indexes, present, width, out);
+        if (entriesInUse == 0 && out.position() + dictionary(entries()).size() >= staged) {
+            return null;
+        }
+        entriesInUse = entries();
+        return BytesInput.from(out.array(), 0, out.position());
+    }
+}

@@ -1,0 +1,94 @@
+package dev.lakeferry.sink.internal.parquet;
+
+import java.io.IOException;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.format.FormatWriter;
+import org.apache.paimon.format.parquet.ParquetSchemaConverter;
+import org.apache.paimon.format.parquet.writer.StreamOutputFile;
+import org.apache.paimon.fs.PositionOutputStream;
+import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
+import org.apache.paimon.shade.org.apache.parquet.hadoop.CodecFactory;
+import org.apache.paimon.shade.org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.paimon.shade.org.apache.parquet.schema.MessageType;
+import org.apache.paimon.types.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one Parquet file, a row group at a time. Parquet's own classes frame the pages, indexes and footer. */
+final class ColumnarWriter implements FormatWriter {
+    private final RowType type;
+    private final MessageType schema;
+    private final FileSettings settings;
+    private final ParquetFileWriter file;
+    private final CodecFactory codecs;
+    private final BytesInputCompressor compressor;
+    private @Nullable RowGroup group;
+    private boolean sound = true;
+
+    ColumnarWriter(PositionOutputStream out, RowType type, String compression, FileSettings settings)
+            throws IOException {
+        this.type = type;
+        this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
+        this.settings = settings;
+        var hadoop = new Configuration(false);
+        hadoop.setInt(FileSettings.ZSTD_LEVEL, settings.zstdLevel());
+        this.codecs = new CodecFactory(hadoop, settings.pageBytes());
+        this.compressor = codecs.getCompressor(
+                CompressionCodecName.fromConf("none".equalsIgnoreCase(compression) ? null : compression));
+        this.file = new ParquetFileWriter(
+                new StreamOutputFile(out),
+                schema,
+                ParquetFileWriter.Mode.CREATE,
+                settings.groupBytes(),
+                0,
+                null,
+                settings.properties());
+        file.start();
+    }
+
+    @Override
+    public void addElement(InternalRow row) throws IOException {
+        sound = false;
+        if (group == null) {
+            group = new RowGroup(type, schema, settings, compressor);
+        }
+        if (group.add(row)) {
+            endGroup();
+        }
+        sound = true;
+    }
+
+    @Override
+    public boolean reachTargetSize(boolean check, long target) throws IOException {
+        return check && file.getPos() + (group == null ? 0 : group.bytes()) >= target;
+    }
+
+    /** Paimon closes a writer that failed as well, and then deletes its file. That file gets no footer. */
+    @Override
+    public void close() throws IOException {
+        try {
+            if (sound) {
+                sound = false;
+                endGroup();
+                file.end(Map.of());
+            }
+        } finally {
+            codecs.release();
+        }
+    }
+
+    /** Paimon takes the file's statistics from this. */
+    @Override
+    public Object writerMetadata() {
+        return file.getFooter();
+    }
+
+    private void endGroup() throws IOException {
+        if (group != null) {
+            group.writeTo(file);
+            group = null;
+        }
+    }
+}

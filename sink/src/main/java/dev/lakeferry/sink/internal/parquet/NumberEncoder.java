@@ -1,0 +1,142 @@
+package dev.lakeferry.sink.internal.parquet;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.fileindex.rangebitmap.dictionary.chunked.Chunk;
+import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
+import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.DataTypeRoot;
+import org.apache.paimon.types.DecimalType;
+import org.jspecify.annotations.Nullable;
+
+/** A column of booleans or numbers. It holds each as a long: a float or a double as its bits. */
+final class NumberEncoder extends ColumnEncoder {
+    private final NumberKind kind;
+    private final int precision;
+    private final int scale;
+    private final Slots slots = new Slots();
+    private long[] values = new long[16];
+    private long[] dictionary = new long[16];
+
+    NumberEncoder(Chunk chunk, NumberKind kind, DataType type) {
+        super(chunk, kind != NumberKind.BOOLEAN);
+        this.kind = kind;
+        this.precision = type.isAnyOf(DataTypeRoot.DECIMAL) || type.is(DataTypeFamily.TIMESTAMP)
+                ? DataTypeChecks.getPrecision(type)
+                : 0;
+        this.scale = type instanceof DecimalType decimal ? decimal.getScale() : 0;
+    }
+
+    @Override
+    int stage(InternalRow row, int field) {
+        if (present == values.length) {
+            values = Arrays.copyOf(values, 2 * present);
+        }
+        values[present] = switch (kind) {
+            case BOOLEAN -> row.getBoolean(field) ? 1 : 0;
+            case BYTE -> row.getByte(field);
+            case SHORT -> row.getShort(field);
+            case INT -> row.getInt(field);
+            case LONG -> row.getLong(field);
+            case FLOAT -> Float.floatToIntBits(row.getFloat(field));
+            case DOUBLE -> Double.doubleToLongBits(row.getDouble(field));
+            case INT_DECIMAL, LONG_DECIMAL ->
+                row.getDecimal(field, precision, scale).toUnscaledLong();
+            case MILLIS -> row.getTimestamp(field, precision).getMillisecond();
+            case MICROS -> row.getTimestamp(field, precision).toMicros();
+        };
+        return kind.width;
+    }
+
+    @Override
+    BytesInput plain() {
+        if (kind != NumberKind.BOOLEAN) {
+            return fill(scratch.bytes((long) present * kind.width), values, present);
+        }
+        byte[] bits = new byte[(present + 7) / 8];
+        for (int i = 0; i < present; i++) {
+            bits[i >>> 3] |= (byte) (values[i] << (i & 7));
+        }
+        return BytesInput.from(bits);
+    }
+
+    @Override
+    boolean index(int[] indexes, int limit) {
+        for (int i = 0; i < present; i++) {
+            long value = values[i];
+            int hash = Slots.hash(value);
+            int slot = slots.first(hash);
+            int entry = slots.entry(slot);
+            while (entry >= 0 && dictionary[entry] != value) {
+                slot = slots.next(slot);
+                entry = slots.entry(slot);
+            }
+            if (entry < 0) {
+                entry = slots.add(slot, hash);
+                if (entry >= limit / kind.width) {
+                    return false;
+                }
+                if (entry == dictionary.length) {
+                    dictionary = Arrays.copyOf(dictionary, 2 * entry);
+                }
+                dictionary[entry] = value;
+            }
+            indexes[i] = entry;
+        }
+        return true;
+    }
+
+    @Override
+    int entries() {
+        return slots.size();
+    }
+
+    @Override
+    BytesInput dictionary(int entries) {
+        return fill(new Scratch().bytes((long) entries * kind.width), dictionary, entries);
+    }
+
+    @Override
+    void bound(Statistics<?> statistics, int @Nullable [] indexes) {
+        // Parquet's own rules decide where NaN and the two zeros stand.
+        if (kind == NumberKind.FLOAT || kind == NumberKind.DOUBLE) {
+            for (int i = 0; i < present; i++) {
+                note(statistics, values[i]);
+            }
+            return;
+        }
+        long least = values[0];
+        long greatest = least;
+        for (int i = 1; i < present; i++) {
+            least = Math.min(least, values[i]);
+            greatest = Math.max(greatest, values[i]);
+        }
+        note(statistics, least);
+        note(statistics, greatest);
+    }
+
+    private void note(Statistics<?> statistics, long value) {
+        switch (kind) {
+            case BOOLEAN -> statistics.updateStats(value != 0);
+            case FLOAT -> statistics.updateStats(Float.intBitsToFloat((int) value));
+            case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(value));
+            case BYTE, SHORT, INT, INT_DECIMAL -> statistics.updateStats((int) value);
+            case LONG, LONG_DECIMAL, MILLIS, MICROS -> statistics.updateStats(value);
+        }
+    }
+
+    private BytesInput fill(ByteBuffer out, long[] numbers, int count) {
+        if (count > 0 && kind.width == Long.BYTES) {
+            out.asLongBuffer().put(numbers, 0, count);
+        } else {
+            for (int i = 0; i < count; i++) {
+                out.putInt(i * Integer.BYTES, (int) numbers[i]);
+            }
+        }
+        return BytesInput.from(out.array(), out.arrayOffset(), count * kind.width);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.lakeferry.sink.internal.sort;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.compression.BlockCompressionFactory;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.memory.MemoryOwner;
+import org.apache.paimon.mergetree.WriteBuffer;
+import org.apache.paimon.types.RowType;
+
+/** What the sort buffers of one writer's buckets share. When its memory is full, the fullest of them is emptied. */
+@Internal
+public final class SortBuffers {
+    final RowOrder order;
+    final SortMemory memory;
+    final InternalRowSerializer keys;
+    final InternalRowSerializer values;
+    /** Those that hold rows in memory. */
+    final Set<SortBuffer> holding = new LinkedHashSet<>();
+
+    private final CoreOptions options;
+    private final IOManager disk;
+
+    public SortBuffers(RowType keyType, RowType valueType, CoreOptions options, IOManager disk) {
+        this.order = new RowOrder(keyType, valueType, options);
+        this.memory = new SortMemory(options.writeBufferSize());
+        this.keys = new InternalRowSerializer(keyType);
+        this.values = new InternalRowSerializer(valueType);
+        this.options = options;
+        this.disk = disk;
+    }
+
+    /** The buffer of one bucket's writer, which is asked to write a file of it when it cannot spill. */
+    public WriteBuffer newBuffer(MemoryOwner writer) {
+        return new SortBuffer(this, writer);
+    }
+
+    SortBuffer fullest() {
+        return Collections.max(holding, Comparator.comparingLong(SortBuffer::memoryOccupancy));
+    }
+
+    /** Whether a bucket with these spill files may make another. */
+    boolean maySpill(List<SpillFile> files) {
+        return options.writeBufferSpillable()
+                && files.size() < options.localSortMaxNumFileHandles()
+                && files.stream().mapToLong(SpillFile::bytes).sum()
+                        < options.writeBufferSpillDiskSize().getBytes();
+    }
+
+    SpillFile spill(Run run) throws IOException {
+        return SpillFile.write(
+                run,
+                disk.createChannel().getPathFile(),
+                BlockCompressionFactory.create(options.spillCompressOptions()));
+    }
+}
