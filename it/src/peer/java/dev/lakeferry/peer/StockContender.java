@@ -16,7 +16,7 @@ public final class StockContender extends Contender {
     private static final long SPLIT_BYTES = 32 << 20;
 
     public static void main(String[] args) throws Exception {
-        new StockContender().run(args);
+        new StockContender().serve();
     }
 
     @Override

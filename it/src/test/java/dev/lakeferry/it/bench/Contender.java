@@ -1,11 +1,11 @@
 package dev.lakeferry.it.bench;
 
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.List;
+import java.lang.management.RuntimeMXBean;
+import java.nio.charset.StandardCharsets;
+import java.util.Scanner;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
@@ -23,6 +23,13 @@ import org.apache.flink.util.Collector;
 /** One side of the benchmark, in a JVM of its own. This class uses only Flink, so both sides share it. */
 public abstract class Contender {
     static final int PARALLELISM = 2;
+    static final String REPLY = "REPLY ";
+
+    enum Job {
+        READ,
+        WRITE,
+        MIRROR
+    }
 
     protected abstract DataStream<RowData> read(StreamExecutionEnvironment env, String source);
 
@@ -35,38 +42,63 @@ public abstract class Contender {
         env.execute();
     }
 
-    /** Takes the work, the shape, the rows, the source, and one target for each run. */
-    protected final void run(String[] args) throws Exception {
-        Shape shape = Shape.valueOf(args[1]);
-        long rows = Long.parseLong(args[2]);
-        for (String target : List.of(args).subList(4, args.length)) {
-            long start = System.nanoTime();
-            Duration cpu = cpu();
-            long checksum = 0;
-            StreamExecutionEnvironment env = environment();
-            switch (args[0]) {
-                case "read" -> {
-                    read(env, args[3]).flatMap(new Touch(shape));
-                    checksum = env.execute().<Long>getAccumulatorResult("checksum");
+    /**
+     * Does one run for each line of input, which has the job, the shape, the rows, the source and the target. The first
+     * run counts from the start of the JVM.
+     */
+    protected final void serve() {
+        var heap = new LiveHeap();
+        var input = new Scanner(System.in, StandardCharsets.UTF_8);
+        try {
+            for (boolean cold = true; input.hasNextLine(); cold = false) {
+                String[] request = input.nextLine().split("\t", -1);
+                if (request[0].equals(LiveHeap.COLLECT)) {
+                    reply(LiveHeap.collect());
+                } else {
+                    measure(request, cold, heap);
                 }
-                case "write" -> {
-                    write(
-                            env.fromSequence(0, rows - 1)
-                                    .map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())),
-                            target);
-                    env.execute();
-                }
-                default -> mirror(args[3], target);
             }
-            System.out.printf(
-                    "RUN %s %s %s %s %s%n",
-                    (System.nanoTime() - start) / 1_000_000,
-                    cpu().minus(cpu).toMillis(),
-                    ManagementFactory.getRuntimeMXBean().getUptime(),
-                    peakKilobytes(),
-                    checksum);
+        } catch (Throwable e) {
+            // Flink's threads would keep the JVM alive.
+            e.printStackTrace();
+            System.exit(1);
         }
         System.exit(0);
+    }
+
+    static void reply(long... figures) {
+        System.out.println(
+                REPLY + LongStream.of(figures).mapToObj(Long::toString).collect(Collectors.joining(" ")));
+    }
+
+    private void measure(String[] request, boolean cold, LiveHeap heap) throws Exception {
+        ProcessHandle self = ProcessHandle.current();
+        RuntimeMXBean jvm = ManagementFactory.getRuntimeMXBean();
+        if (!cold) {
+            Usage.resetPeak();
+            heap.reset();
+        }
+        long cpu = cold ? 0 : Usage.cpuMillis(self);
+        long start = cold ? 0 : jvm.getUptime();
+        long checksum = run(
+                Job.valueOf(request[0]), Shape.valueOf(request[1]), Long.parseLong(request[2]), request[3], request[4]);
+        reply(jvm.getUptime() - start, Usage.cpuMillis(self) - cpu, Usage.peakBytes(self), heap.largest(), checksum);
+    }
+
+    /** Returns the checksum of a read. */
+    private long run(Job job, Shape shape, long rows, String source, String target) throws Exception {
+        if (job == Job.MIRROR) {
+            mirror(source, target);
+            return 0;
+        }
+        StreamExecutionEnvironment env = environment();
+        if (job == Job.READ) {
+            read(env, source).flatMap(new Touch(shape));
+            return env.execute().<Long>getAccumulatorResult("checksum");
+        }
+        write(env.fromSequence(0, rows - 1).map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())), target);
+        env.execute();
+        return 0;
     }
 
     private static StreamExecutionEnvironment environment() {
@@ -76,14 +108,6 @@ public abstract class Contender {
         config.set(TaskManagerOptions.BIND_HOST, "127.0.0.1");
         config.set(PipelineOptions.OBJECT_REUSE, true);
         return StreamExecutionEnvironment.createLocalEnvironment(PARALLELISM, config);
-    }
-
-    private static Duration cpu() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
-    }
-
-    private static String peakKilobytes() throws IOException {
-        return Files.readString(Path.of("/proc/self/status")).replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1");
     }
 
     private static final class Touch extends RichFlatMapFunction<RowData, Long> {

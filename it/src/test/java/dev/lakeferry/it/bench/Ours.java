@@ -14,7 +14,7 @@ import org.apache.flink.table.data.RowData;
 public final class Ours extends Contender {
 
     public static void main(String[] args) throws Exception {
-        new Ours().run(args);
+        new Ours().serve();
     }
 
     @Override
@@ -32,10 +32,12 @@ public final class Ours extends Contender {
 
     @Override
     protected void mirror(String source, String target) {
-        if (Lakeferry.commandLine(true)
-                        .execute("sync", "--once", "--parallelism=" + PARALLELISM, "--from", source, "--to", target)
-                != 0) {
+        if (Lakeferry.commandLine(true).execute(sync("--once", source, target)) != 0) {
             throw new IllegalStateException("The sync failed.");
         }
+    }
+
+    static String[] sync(String flag, Object source, Object target) {
+        return new String[] {"sync", flag, "--parallelism=" + PARALLELISM, "--from=" + source, "--to=" + target};
     }
 }

@@ -60,12 +60,16 @@ public final class PeerRun {
         }
     }
 
+    /** For a caller that talks to the process while it runs, and ends it. Its errors go to its output. */
+    public ProcessBuilder builder(Path scratch) {
+        var builder = new ProcessBuilder(command(scratch)).redirectErrorStream(true);
+        builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
+        return builder;
+    }
+
     private String runIn(Path scratch) throws IOException, InterruptedException {
         Path log = scratch.resolve("output.txt");
-        var builder =
-                new ProcessBuilder(command(scratch)).redirectErrorStream(true).redirectOutput(log.toFile());
-        builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
-        Process process = builder.start();
+        Process process = builder(scratch).redirectOutput(log.toFile()).start();
         boolean ended;
         try {
             ended = process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS);
