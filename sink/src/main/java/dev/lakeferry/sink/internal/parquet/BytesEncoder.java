@@ -37,6 +37,12 @@ final class BytesEncoder extends ColumnEncoder {
     }
 
     @Override
+    int stage(byte[] row, int start, int slot) {
+        long place = BinaryRows.word(row, slot);
+        return values.set(present, row, BinaryRows.offset(start, slot, place), BinaryRows.length(place));
+    }
+
+    @Override
     BytesInput plain() {
         return values.first(present);
     }

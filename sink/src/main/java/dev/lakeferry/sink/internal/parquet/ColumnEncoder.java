@@ -51,6 +51,9 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** Keeps a value as number {@link #present} of the page, and returns its size in the plain encoding. */
     abstract int stage(InternalRow row, int field);
 
+    /** The same, from the eight bytes at {@code slot} of a binary row that lies in {@code row} from {@code start} on. */
+    abstract int stage(byte[] row, int start, int slot);
+
     abstract BytesInput plain();
 
     /** Gives each value its index in the dictionary. Returns false as soon as that holds more than {@code limit} bytes. */
@@ -64,23 +67,23 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** Notes the least and greatest value. There is at least one. */
     abstract void bound(Statistics<?> statistics, int @Nullable [] indexes);
 
-    /** Returns whether this completed a page. */
+    /** Each way to add a value returns whether it completed a page. */
     final boolean add(InternalRow row, int field) throws IOException {
-        if (!row.isNullAt(field)) {
-            staged += stage(row, field);
-            present++;
-        } else if (optional) {
-            nulls.set(rows);
-        } else {
+        return row.isNullAt(field) ? addNull() : added(stage(row, field));
+    }
+
+    final boolean add(byte[] row, int start, int slot) throws IOException {
+        return added(stage(row, start, slot));
+    }
+
+    final boolean addNull() throws IOException {
+        if (!optional) {
             throw new Refusal(
                     "Cannot write null to NOT NULL column '%s'. Filter such rows out, or make the column nullable."
                             .formatted(chunk.column().getPath()[0]));
         }
-        if (++rows < pageRows && staged < pageBytes) {
-            return false;
-        }
-        writePage();
-        return true;
+        nulls.set(rows);
+        return endRow();
     }
 
     final long bytes() {
@@ -96,6 +99,20 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
                     .writeDictionaryPage(
                             new DictionaryPage(dictionary(entriesInUse), entriesInUse, Encoding.PLAIN_DICTIONARY));
         }
+    }
+
+    private boolean added(int size) throws IOException {
+        staged += size;
+        present++;
+        return endRow();
+    }
+
+    private boolean endRow() throws IOException {
+        if (++rows < pageRows && staged < pageBytes) {
+            return false;
+        }
+        writePage();
+        return true;
     }
 
     private void writePage() throws IOException {

@@ -22,21 +22,21 @@ final class ColumnarWriter implements FormatWriter {
     private final MessageType schema;
     private final FileSettings settings;
     private final ParquetFileWriter file;
-    private final CodecFactory codecs;
+
     private final BytesInputCompressor compressor;
     private @Nullable RowGroup group;
     private boolean sound = true;
+    private boolean closed;
 
     ColumnarWriter(PositionOutputStream out, RowType type, String compression, FileSettings settings)
             throws IOException {
         this.type = type;
         this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
         this.settings = settings;
-        var hadoop = new Configuration(false);
-        hadoop.setInt(FileSettings.ZSTD_LEVEL, settings.zstdLevel());
-        this.codecs = new CodecFactory(hadoop, settings.pageBytes());
-        this.compressor = codecs.getCompressor(
-                CompressionCodecName.fromConf("none".equalsIgnoreCase(compression) ? null : compression));
+        var codec = CompressionCodecName.fromConf("none".equalsIgnoreCase(compression) ? null : compression);
+        this.compressor = codec == CompressionCodecName.ZSTD
+                ? new ZstdPages(settings.zstdLevel())
+                : new CodecFactory(new Configuration(false), settings.pageBytes()).getCompressor(codec);
         this.file = new ParquetFileWriter(
                 new StreamOutputFile(out),
                 schema,
@@ -68,14 +68,17 @@ final class ColumnarWriter implements FormatWriter {
     /** Paimon closes a writer that failed as well, and then deletes its file. That file gets no footer. */
     @Override
     public void close() throws IOException {
+        if (closed) {
+            return;
+        }
+        closed = true;
         try {
             if (sound) {
-                sound = false;
                 endGroup();
                 file.end(Map.of());
             }
         } finally {
-            codecs.release();
+            compressor.release();
         }
     }
 

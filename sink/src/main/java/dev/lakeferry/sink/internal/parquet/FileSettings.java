@@ -10,7 +10,7 @@ import org.apache.paimon.shade.org.apache.parquet.hadoop.ParquetWriter;
 
 /** The table options that shape a Parquet file and that {@link ColumnarWriter} obeys. */
 record FileSettings(long groupBytes, int pageBytes, int pageRows, int dictionaryBytes, int zstdLevel) {
-    static final String ZSTD_LEVEL = "parquet.compression.codec.zstd.level";
+    private static final String ZSTD_LEVEL = "parquet.compression.codec.zstd.level";
     private static final String GROUP_BYTES = "parquet.block.size";
     private static final String PAGE_BYTES = "parquet.page.size";
     private static final String PAGE_ROWS = "parquet.page.row.count.limit";

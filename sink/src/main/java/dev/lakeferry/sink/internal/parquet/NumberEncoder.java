@@ -18,6 +18,7 @@ final class NumberEncoder extends ColumnEncoder {
     private final NumberKind kind;
     private final int precision;
     private final int scale;
+    private final int unusedBits;
     private final Slots slots = new Slots();
     private long[] values = new long[16];
     private long[] dictionary = new long[16];
@@ -25,6 +26,7 @@ final class NumberEncoder extends ColumnEncoder {
     NumberEncoder(Chunk chunk, NumberKind kind, DataType type) {
         super(chunk, kind != NumberKind.BOOLEAN);
         this.kind = kind;
+        this.unusedBits = Long.SIZE - Byte.SIZE * kind.slotWidth;
         this.precision = type.isAnyOf(DataTypeRoot.DECIMAL) || type.is(DataTypeFamily.TIMESTAMP)
                 ? DataTypeChecks.getPrecision(type)
                 : 0;
@@ -33,23 +35,27 @@ final class NumberEncoder extends ColumnEncoder {
 
     @Override
     int stage(InternalRow row, int field) {
-        if (present == values.length) {
-            values = Arrays.copyOf(values, 2 * present);
-        }
-        values[present] = switch (kind) {
-            case BOOLEAN -> row.getBoolean(field) ? 1 : 0;
-            case BYTE -> row.getByte(field);
-            case SHORT -> row.getShort(field);
-            case INT -> row.getInt(field);
-            case LONG -> row.getLong(field);
-            case FLOAT -> Float.floatToIntBits(row.getFloat(field));
-            case DOUBLE -> Double.doubleToLongBits(row.getDouble(field));
-            case INT_DECIMAL, LONG_DECIMAL ->
-                row.getDecimal(field, precision, scale).toUnscaledLong();
-            case MILLIS -> row.getTimestamp(field, precision).getMillisecond();
-            case MICROS -> row.getTimestamp(field, precision).toMicros();
-        };
-        return kind.width;
+        return keep(
+                switch (kind) {
+                    case BOOLEAN -> row.getBoolean(field) ? 1 : 0;
+                    case BYTE -> row.getByte(field);
+                    case SHORT -> row.getShort(field);
+                    case INT -> row.getInt(field);
+                    case LONG -> row.getLong(field);
+                    case FLOAT -> Float.floatToRawIntBits(row.getFloat(field));
+                    case DOUBLE -> Double.doubleToRawLongBits(row.getDouble(field));
+                    case INT_DECIMAL, LONG_DECIMAL ->
+                        row.getDecimal(field, precision, scale).toUnscaledLong();
+                    case MILLIS -> row.getTimestamp(field, precision).getMillisecond();
+                    case MICROS -> row.getTimestamp(field, precision).toMicros();
+                });
+    }
+
+    @Override
+    int stage(byte[] row, int start, int slot) {
+        long value = BinaryRows.word(row, slot);
+        return keep(
+                kind == NumberKind.MICROS ? BinaryRows.micros(row, start, value) : (value << unusedBits) >> unusedBits);
     }
 
     @Override
@@ -117,6 +123,14 @@ final class NumberEncoder extends ColumnEncoder {
         }
         note(statistics, least);
         note(statistics, greatest);
+    }
+
+    private int keep(long value) {
+        if (present == values.length) {
+            values = Arrays.copyOf(values, 2 * present);
+        }
+        values[present] = value;
+        return kind.width;
     }
 
     private void note(Statistics<?> statistics, long value) {

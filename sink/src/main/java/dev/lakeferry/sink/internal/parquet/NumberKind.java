@@ -4,23 +4,25 @@ import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** How a value that Parquet stores as a number is taken from a row, and how many bytes it has there. */
+/** How a value that Parquet stores as a number is taken from a row, and its bytes in a page and in a binary row. */
 enum NumberKind {
-    BOOLEAN(1),
-    BYTE(4),
-    SHORT(4),
-    INT(4),
-    LONG(8),
-    FLOAT(4),
-    DOUBLE(8),
-    INT_DECIMAL(4),
-    LONG_DECIMAL(8),
-    MILLIS(8),
-    MICROS(8);
+    BOOLEAN(1, 1),
+    BYTE(4, 1),
+    SHORT(4, 2),
+    INT(4, 4),
+    LONG(8, 8),
+    FLOAT(4, 4),
+    DOUBLE(8, 8),
+    INT_DECIMAL(4, 8),
+    LONG_DECIMAL(8, 8),
+    MILLIS(8, 8),
+    MICROS(8, 8);
 
     final int width;
+    final int slotWidth;
 
-    NumberKind(int width) {
+    NumberKind(int width, int slotWidth) {
+        this.slotWidth = slotWidth;
         this.width = width;
     }
 

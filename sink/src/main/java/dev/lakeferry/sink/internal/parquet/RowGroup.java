@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.parquet;
 
 import java.io.IOException;
 import java.util.stream.IntStream;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.JoinedRow;
 import org.apache.paimon.shade.org.apache.parquet.column.ParquetProperties;
@@ -87,12 +88,31 @@ final class RowGroup {
             boolean wrotePage = addFields(joined.row1(), first);
             return addFields(joined.row2(), first + joined.row1().getFieldCount()) || wrotePage;
         }
-        boolean wrotePage = false;
         int count = Math.min(row.getFieldCount(), columns.length - first);
+        if (row instanceof BinaryRow binary && BinaryRows.isInOneArray(binary)) {
+            return addSlots(binary, first, count);
+        }
+        boolean wrotePage = false;
         for (int i = 0; i < count; i++) {
             ColumnEncoder column = columns[first + i];
             if (column != null) {
                 wrotePage |= column.add(row, i);
+            }
+        }
+        return wrotePage;
+    }
+
+    private boolean addSlots(BinaryRow row, int first, int count) throws IOException {
+        byte[] bytes = row.getSegments()[0].getArray();
+        int start = row.getOffset();
+        int slots = start + BinaryRow.calculateBitSetWidthInBytes(row.getFieldCount());
+        boolean wrotePage = false;
+        for (int i = 0; i < count; i++) {
+            ColumnEncoder column = columns[first + i];
+            if (column != null) {
+                wrotePage |= BinaryRows.isNull(bytes, start, i)
+                        ? column.addNull()
+                        : column.add(bytes, start, slots + i * Long.BYTES);
             }
         }
         return wrotePage;

@@ -18,6 +18,8 @@ final class StructEncoder {
         INT,
         LONG,
         DOUBLE,
+        BOOLEAN,
+        TEXT,
         OTHER
     }
 
@@ -69,6 +71,8 @@ final class StructEncoder {
                 case INT -> out.writeInt(i, in.getInt(field.source));
                 case LONG -> out.writeLong(i, in.getLong(field.source));
                 case DOUBLE -> out.writeDouble(i, in.getDouble(field.source));
+                case BOOLEAN -> out.writeBoolean(i, in.getBoolean(field.source));
+                case TEXT -> ValueWriters.writeString(out, i, in.getString(field.source));
                 case OTHER -> field.writer.write(out, i, field.getter.getFieldOrNull(in));
             }
         }
@@ -84,6 +88,8 @@ final class StructEncoder {
             case INTEGER, DATE -> Copy.INT;
             case BIGINT -> Copy.LONG;
             case DOUBLE -> Copy.DOUBLE;
+            case BOOLEAN -> Copy.BOOLEAN;
+            case VARCHAR -> Copy.TEXT;
             default -> Copy.OTHER;
         };
     }

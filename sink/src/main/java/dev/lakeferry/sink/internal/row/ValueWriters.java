@@ -110,7 +110,7 @@ final class ValueWriters {
     }
 
     /** Text has the layout of bytes, so it is copied straight from where it lies. */
-    private static void writeString(BinaryWriter out, int at, Object value) {
+    static void writeString(BinaryWriter out, int at, Object value) {
         BinaryStringData text = (BinaryStringData) value;
         MemorySegment[] segments = text.getSegments();
         if (segments.length == 1 && !segments[0].isOffHeap()) {

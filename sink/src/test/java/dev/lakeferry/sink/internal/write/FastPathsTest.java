@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.schema.Schema;
@@ -260,11 +261,14 @@ class FastPathsTest {
         void commit(int count) throws Exception {
             List<GenericRow> rows = rows(count);
             var router = new BucketRouter(fast.schema());
+            var binary = new InternalRowSerializer(fast.rowType());
             commits++;
             try (var writers = writers(fast);
                     var commit = fast.newCommit("test")) {
                 for (GenericRow row : rows) {
-                    writers.write(row, router.of(row).bucket());
+                    writers.write(
+                            random.nextBoolean() ? row : binary.toBinaryRow(row),
+                            router.of(row).bucket());
                 }
                 commit.commit(commits, writers.prepareLastCommit(commits));
             }
