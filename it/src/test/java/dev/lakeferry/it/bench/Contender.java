@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Scanner;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
@@ -14,6 +15,8 @@ import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
@@ -24,6 +27,8 @@ import org.apache.flink.util.Collector;
 public abstract class Contender {
     static final int PARALLELISM = 2;
     static final String REPLY = "REPLY ";
+
+    private MiniCluster cluster;
 
     enum Job {
         READ,
@@ -39,7 +44,7 @@ public abstract class Contender {
     protected void mirror(String source, String target) throws Exception {
         StreamExecutionEnvironment env = environment();
         write(read(env, source), target);
-        env.execute();
+        execute(env);
     }
 
     /**
@@ -94,18 +99,39 @@ public abstract class Contender {
         StreamExecutionEnvironment env = environment();
         if (job == Job.READ) {
             read(env, source).flatMap(new Touch(shape));
-            return env.execute().<Long>getAccumulatorResult("checksum");
+            return execute(env).<Long>getAccumulatorResult("checksum");
         }
         write(env.fromSequence(0, rows - 1).map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())), target);
-        env.execute();
+        execute(env);
         return 0;
+    }
+
+    private JobExecutionResult execute(StreamExecutionEnvironment env) throws Exception {
+        return cluster().executeJobBlocking(env.getStreamGraph().getJobGraph());
+    }
+
+    /**
+     * The cold run starts it, and the warm ones find it running. A new one would load and compile Flink's RPC classes
+     * again, which takes longer than some of the works.
+     */
+    protected final MiniCluster cluster() throws Exception {
+        if (cluster == null) {
+            var config = new Configuration();
+            config.set(RestOptions.BIND_PORT, "0");
+            config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
+            config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
+            config.set(TaskManagerOptions.BIND_HOST, "127.0.0.1");
+            cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+                    .setConfiguration(config)
+                    .setNumSlotsPerTaskManager(PARALLELISM)
+                    .build());
+            cluster.start();
+        }
+        return cluster;
     }
 
     private static StreamExecutionEnvironment environment() {
         var config = new Configuration();
-        config.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
-        config.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
-        config.set(TaskManagerOptions.BIND_HOST, "127.0.0.1");
         config.set(PipelineOptions.OBJECT_REUSE, true);
         return StreamExecutionEnvironment.createLocalEnvironment(PARALLELISM, config);
     }

@@ -49,12 +49,18 @@ final class Loads {
         return Result.of("", ours, stock);
     }
 
-    /** One JVM warms up on the base table, loads it again, and then the grown one, each after a full collection. */
+    /**
+     * One JVM warms up on the base table, loads it again, and then the grown one, each after a full collection. The code
+     * that opens a file gets warm only on the small files, so it warms up on those too.
+     */
     Result againstBase() throws IOException {
         Source base = unchanged(Size.BASE).after(work.change());
         Source grown = unchanged(work.size()).after(work.change());
         try (Fork jvm = ourJvm()) {
             Run warmUp = run(jvm, true, base, null);
+            if (work.size() == Size.SMALL_FILES) {
+                run(jvm, false, grown, null);
+            }
             jvm.ask(LiveHeap.COLLECT);
             Run onBase = run(jvm, false, base, null);
             jvm.ask(LiveHeap.COLLECT);

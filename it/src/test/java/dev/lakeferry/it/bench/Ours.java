@@ -8,7 +8,9 @@ import dev.lakeferry.source.IcebergTable;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.ArrayUtils;
 
 /** Lakeferry's side of the benchmark. */
 public final class Ours extends Contender {
@@ -31,8 +33,11 @@ public final class Ours extends Contender {
     }
 
     @Override
-    protected void mirror(String source, String target) {
-        if (Lakeferry.commandLine(true).execute(sync("--once", source, target)) != 0) {
+    protected void mirror(String source, String target) throws Exception {
+        TestStreamEnvironment.setAsContext(cluster(), PARALLELISM);
+        String[] attached =
+                ArrayUtils.concat(sync("--once", source, target), new String[] {"-Dexecution.attached=true"});
+        if (Lakeferry.commandLine(false).execute(attached) != 0) {
             throw new IllegalStateException("The sync failed.");
         }
     }
