@@ -195,10 +195,10 @@ public final class BucketWriters implements AutoCloseable {
         String key = CoreOptions.SPILL_COMPRESSION.key();
         FileStoreTable tuned =
                 target.copyWithoutTimeTravel(Map.of(key, target.options().getOrDefault(key, "lz4")));
-        return tuned.newWrite(commitUser)
-                .withMemoryPoolFactory(new FastPaths(tuned.coreOptions(), spill))
-                .withIOManager(spill)
-                .withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+        TableWriteImpl<?> opened =
+                tuned.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+        FastPaths.fit(opened.getWrite(), tuned.coreOptions(), spill);
+        return opened;
     }
 
     @SuppressWarnings("unchecked") // Both write the same table, so their record type is the same.

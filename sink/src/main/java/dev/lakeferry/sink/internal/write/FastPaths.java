@@ -6,7 +6,6 @@ import dev.lakeferry.sink.internal.sort.SortBuffers;
 import java.lang.reflect.Field;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.append.AppendOnlyWriter;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.format.FileFormat;
 import org.apache.paimon.io.KeyValueFileWriterFactory;
@@ -16,11 +15,13 @@ import org.apache.paimon.memory.MemoryPoolFactory;
 import org.apache.paimon.mergetree.MergeTreeWriter;
 import org.apache.paimon.mergetree.compact.MergeTreeCompactManager;
 import org.apache.paimon.mergetree.compact.MergeTreeCompactRewriter;
+import org.apache.paimon.operation.BaseAppendFileStoreWrite;
+import org.apache.paimon.operation.FileStoreWrite;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fits each of Paimon's bucket writers with our sort buffer and Parquet encoder, at the moment that it asks for its
- * memory. Sequence numbers, merge engines, changelogs, indexes and compaction stay Paimon's.
+ * Fits Paimon's writers with our sort buffer and Parquet encoder. Sequence numbers, merge engines, changelogs, indexes and
+ * compaction stay Paimon's.
  *
  * <p>Both parts implement Paimon's public interfaces, but it has no way to be given them, so this class sets private
  * fields. No other class does. {@code FastPathsTest} fails if a new version of Paimon moves or stops using them.
@@ -31,28 +32,40 @@ final class FastPaths extends MemoryPoolFactory {
     private final @Nullable FileFormat format;
     private @Nullable SortBuffers buffers;
 
-    FastPaths(CoreOptions options, IOManager disk) {
+    private FastPaths(CoreOptions options, IOManager disk) {
         super(new HeapMemorySegmentPool(options.writeBufferSize(), options.pageSize()));
         this.options = options;
         this.disk = disk;
         this.format = ColumnarFormat.of(options);
     }
 
+    /** Call it before the first row. */
+    static void fit(FileStoreWrite<?> write, CoreOptions options, IOManager disk) {
+        if (write instanceof BaseAppendFileStoreWrite append) {
+            fit(append, options);
+        } else {
+            write.withMemoryPoolFactory(new FastPaths(options, disk));
+        }
+    }
+
+    static void fit(BaseAppendFileStoreWrite write, CoreOptions options) {
+        FileFormat format = ColumnarFormat.of(options);
+        try {
+            if (format != null) {
+                field(BaseAppendFileStoreWrite.class, "fileFormat").set(write, format);
+            }
+        } catch (ReflectiveOperationException e) {
+            throw otherPaimon(e);
+        }
+    }
+
+    /** A keyed bucket's writer is made when its first row comes, and asks here for its memory. */
     @Override
     public void notifyNewOwner(MemoryOwner writer) {
         try {
-            if (writer instanceof MergeTreeWriter keyed) {
-                fit(keyed);
-                return;
-            }
-            super.notifyNewOwner(writer);
-            if (format != null) {
-                field(AppendOnlyWriter.class, "fileFormat").set(writer, format);
-            }
+            fit((MergeTreeWriter) writer);
         } catch (ReflectiveOperationException e) {
-            throw new Refusal(
-                    "Cannot write with the Paimon on the classpath. Use the version that lakeferry-sink depends on.",
-                    e);
+            throw otherPaimon(e);
         }
     }
 
@@ -87,5 +100,11 @@ final class FastPaths extends MemoryPoolFactory {
         Field field = owner.getDeclaredField(name);
         field.setAccessible(true);
         return field;
+    }
+
+    private static Refusal otherPaimon(ReflectiveOperationException cause) {
+        return new Refusal(
+                "Cannot write with the Paimon on the classpath. Use the version that lakeferry-sink depends on.",
+                cause);
     }
 }

@@ -125,6 +125,7 @@ public final class SmallFileCompactor implements AutoCloseable {
         FileStoreTable current = table.copyWithLatestSchema();
         var write = (BaseAppendFileStoreWrite) current.store().newWrite("small-files");
         try {
+            FastPaths.fit(write, current.coreOptions());
             return task.doCompact(current, write);
         } finally {
             write.close();
