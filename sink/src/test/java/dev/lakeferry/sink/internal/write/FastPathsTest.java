@@ -3,6 +3,9 @@ package dev.lakeferry.sink.internal.write;
 import static dev.lakeferry.sink.internal.write.RandomValues.FLAT;
 import static dev.lakeferry.sink.internal.write.RandomValues.NESTED;
 import static dev.lakeferry.sink.internal.write.RandomValues.pick;
+import static dev.lakeferry.sink.internal.write.Twins.described;
+import static dev.lakeferry.sink.internal.write.Twins.sorted;
+import static dev.lakeferry.sink.internal.write.Twins.writers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
@@ -10,26 +13,16 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
-import org.apache.paimon.data.serializer.InternalRowSerializer;
-import org.apache.paimon.disk.IOManager;
-import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypes;
-import org.apache.paimon.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,7 +33,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Holds our sort buffer and Parquet encoder against Paimon's own, on twin tables that get the same rows. */
 class FastPathsTest {
     private static final int SEEDS = Integer.getInteger("seeds", 2 * FLAT.size());
-    private static final List<String> CODECS = List.of("zstd", "zstd", "snappy", "gzip", "none");
     private static final List<String> KEYED = List.of(
             "",
             "changelog-producer=input",
@@ -65,7 +57,7 @@ class FastPathsTest {
     @MethodSource("seeds")
     void appendedFilesAreThoseOfPaimonsEncoder(int seed) throws Exception {
         var random = new Random(seed);
-        var twins = new Twins(random, columns(random, seed, Schema.newBuilder()), "");
+        var twins = new Twins(folder, random, columns(random, seed, Schema.newBuilder()), "");
         twins.commit(1 + random.nextInt(3_000));
 
         assertThat(PaimonTables.rows(twins.fast)).isEqualTo(PaimonTables.rows(twins.plain));
@@ -86,6 +78,7 @@ class FastPathsTest {
         schema.column("order", DataTypes.INT()).primaryKey(keys);
         String kind = KEYED.get(seed % KEYED.size());
         var twins = new Twins(
+                folder,
                 random,
                 columns(random, seed, schema),
                 "bucket=%s spill-compression=%s %s"
@@ -110,7 +103,7 @@ class FastPathsTest {
             })
     void aBucketThatMayNotSpillWritesFilesInstead(String limit) throws Exception {
         var random = new Random(1);
-        var twins = new Twins(random, longs().primaryKey("k"), "bucket=2 write-only=true " + limit);
+        var twins = new Twins(folder, random, longs().primaryKey("k"), "bucket=2 write-only=true " + limit);
         for (int column = 0; column < 2; column++) {
             twins.columns.set(column, () -> (long) random.nextInt(20_000));
         }
@@ -122,15 +115,15 @@ class FastPathsTest {
 
     @Test
     void aRowLargerThanTheBufferIsWrittenAndSpillFilesGoWithTheFlush() throws Exception {
-        FileStoreTable table = create(
-                "t",
+        FileStoreTable table = Twins.create(
+                folder.resolve("t"),
                 Schema.newBuilder()
                         .column("k", DataTypes.INT())
                         .column("v", DataTypes.STRING())
                         .primaryKey("k"),
                 "bucket=1 write-buffer-size=256kb spill-compression=none");
         String large = "x".repeat(1 << 20);
-        try (var writers = writers(table);
+        try (var writers = writers(table, folder);
                 var commit = table.newCommit("test")) {
             for (int k : List.of(3, 1, 2)) {
                 writers.write(GenericRow.of(k, BinaryString.fromString(large + k)), 0);
@@ -154,8 +147,8 @@ class FastPathsTest {
         "true, bucket=1 parquet.writer.version=v2, false"
     })
     void ourEncoderWritesUnlessAnOptionNeedsPaimons(boolean keyed, String options, boolean ours) throws Exception {
-        FileStoreTable table = create("t", keyed ? longs().primaryKey("k") : longs(), options);
-        try (var writers = writers(table);
+        FileStoreTable table = Twins.create(folder.resolve("t"), keyed ? longs().primaryKey("k") : longs(), options);
+        try (var writers = writers(table, folder);
                 var commit = table.newCommit("test")) {
             for (long id = 1; id <= 2; id++) {
                 writers.write(GenericRow.of(1L, id), 0);
@@ -186,130 +179,5 @@ class FastPathsTest {
                     pick(random, random.nextInt(6) == 0 ? NESTED : FLAT).copy(random.nextInt(4) > 0));
         }
         return schema;
-    }
-
-    /** All that the manifests say of each file, but for its name, size and time. */
-    private static List<String> described(FileStoreTable table) {
-        return table.store().newScan().plan().files().stream()
-                .map(entry -> {
-                    DataFileMeta file = entry.file();
-                    return List.of(
-                                    entry.bucket(),
-                                    file.level(),
-                                    file.rowCount(),
-                                    file.deleteRowCount(),
-                                    file.minSequenceNumber(),
-                                    file.maxSequenceNumber(),
-                                    Stream.of(
-                                                    file.minKey(),
-                                                    file.maxKey(),
-                                                    file.keyStats().minValues(),
-                                                    file.keyStats().maxValues(),
-                                                    file.valueStats().minValues(),
-                                                    file.valueStats().maxValues())
-                                            .map(row -> HexFormat.of().formatHex(row.toBytes()))
-                                            .toList(),
-                                    Arrays.toString(
-                                            file.valueStats().nullCounts().toLongArray()))
-                            .toString();
-                })
-                .sorted()
-                .toList();
-    }
-
-    private static List<String> sorted(List<List<Object>> rows) {
-        return rows.stream().map(Object::toString).sorted().toList();
-    }
-
-    private FileStoreTable create(String name, Schema.Builder schema, String options) {
-        return PaimonTables.load(PaimonTables.create(
-                folder.resolve(name),
-                schema.options(PaimonTables.options(options)).build()));
-    }
-
-    private BucketWriters writers(FileStoreTable table) {
-        return new BucketWriters(table, "test", WriteMode.MERGE, new String[] {
-            folder.resolve("spill").toString()
-        });
-    }
-
-    private final class Twins {
-        final FileStoreTable fast;
-        final FileStoreTable plain;
-        final List<Supplier<Object>> columns = new ArrayList<>();
-        private final Random random;
-        private long commits;
-
-        Twins(Random random, Schema.Builder schema, String options) {
-            String all =
-                    "file.compression=%s metadata.stats-mode=full parquet.page.row.count.limit=%s parquet.page.size=%s parquet.dictionary.page.size=%s file.block-size=%skb %s"
-                            .formatted(
-                                    pick(random, CODECS),
-                                    pick(random, List.of(37, 200, 1_000, 20_000)),
-                                    pick(random, List.of(300, 5_000, 1 << 20)),
-                                    pick(random, List.of(100, 2_000, 1 << 20)),
-                                    pick(random, List.of(20, 100_000)),
-                                    options);
-            this.random = random;
-            this.fast = create("fast", schema, all + " write-buffer-size=256kb");
-            this.plain = create("plain", schema, all + " write-buffer-size=64mb");
-            for (DataType type : plain.rowType().getFieldTypes()) {
-                columns.add(RandomValues.column(random, type));
-            }
-        }
-
-        void commit(int count) throws Exception {
-            List<GenericRow> rows = rows(count);
-            var router = new BucketRouter(fast.schema());
-            var binary = new InternalRowSerializer(fast.rowType());
-            commits++;
-            try (var writers = writers(fast);
-                    var commit = fast.newCommit("test")) {
-                for (GenericRow row : rows) {
-                    writers.write(
-                            random.nextBoolean() ? row : binary.toBinaryRow(row),
-                            router.of(row).bucket());
-                }
-                commit.commit(commits, writers.prepareLastCommit(commits));
-            }
-            byPaimon(plain, rows, false);
-        }
-
-        void updateAndCompactByPaimon(int count) throws Exception {
-            List<GenericRow> rows = rows(count);
-            commits++;
-            byPaimon(fast, rows, false);
-            byPaimon(plain, rows, false);
-            commits++;
-            byPaimon(fast, List.of(), true);
-            byPaimon(plain, List.of(), true);
-        }
-
-        private void byPaimon(FileStoreTable table, List<GenericRow> rows, boolean compact) throws Exception {
-            try (var disk = IOManager.create(folder.toString());
-                    var write = table.copy(Map.of("write-buffer-size", "64mb"))
-                            .newWrite("test")
-                            .withIOManager(disk);
-                    var commit = table.newCommit("test")) {
-                var router = new BucketRouter(table.schema());
-                for (GenericRow row : rows) {
-                    write.write(row, router.of(row).bucket());
-                }
-                for (int bucket = 0; compact && bucket < table.coreOptions().bucket(); bucket++) {
-                    write.compact(BinaryRow.EMPTY_ROW, bucket, true);
-                }
-                commit.commit(commits, write.prepareCommit(true, commits));
-            }
-        }
-
-        private List<GenericRow> rows(int count) {
-            return Stream.generate(() -> GenericRow.ofKind(
-                            plain.primaryKeys().isEmpty() || random.nextInt(4) > 0
-                                    ? RowKind.INSERT
-                                    : pick(random, List.of(RowKind.values())),
-                            columns.stream().map(Supplier::get).toArray()))
-                    .limit(count)
-                    .toList();
-        }
     }
 }
