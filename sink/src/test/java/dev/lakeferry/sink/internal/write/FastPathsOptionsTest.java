@@ -7,16 +7,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.variant.GenericVariant;
 import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Less common tables get the same files from our sort buffer and Parquet encoder as from Paimon's. */
@@ -104,6 +108,46 @@ class FastPathsOptionsTest {
         twins.columns.set(1, () -> random.nextInt(5));
 
         assertAlike(twins, 1_000);
+    }
+
+    /** Compaction hands the encoder rows that a reader has projected and cast. */
+    @ParameterizedTest
+    @CsvSource({"true, parquet", "false, parquet", "false, avro"})
+    void filesOfAnOlderSchemaAreMerged(boolean keyed, String oldFormat) throws Exception {
+        Schema.Builder schema = Schema.newBuilder()
+                .column("part", DataTypes.INT())
+                .column("k", DataTypes.INT())
+                .column("dropped", DataTypes.INT())
+                .column("widened", DataTypes.INT())
+                .partitionKeys("part");
+        FileStoreTable old = Twins.create(
+                folder.resolve("t"),
+                keyed ? schema.primaryKey("part", "k") : schema.option("bucket-key", "k"),
+                "bucket=1 full-compaction.delta-commits=1 compaction.min.file-num=2 file.format=" + oldFormat);
+        try (var writers = Twins.writers(old, folder)) {
+            writers.write(GenericRow.of(7, 1, 2, 3), 0);
+            writers.write(GenericRow.of(7, 9, 2, null), 0);
+            old.schemaManager()
+                    .commitChanges(
+                            SchemaChange.dropColumn("dropped"),
+                            SchemaChange.updateColumnType("widened", DataTypes.BIGINT()),
+                            SchemaChange.addColumn("a", DataTypes.INT()),
+                            SchemaChange.addColumn("b", DataTypes.INT()),
+                            SchemaChange.setOption("file.format", "parquet"));
+            FileStoreTable altered = PaimonTables.load(folder.resolve("t"));
+            writers.switchTo(altered);
+            writers.write(GenericRow.of(7, 4, 5L, 6, 8), 0);
+            try (var commit = altered.newCommit("test")) {
+                commit.commit(1, writers.prepareLastCommit(1));
+            }
+
+            assertThat(described(altered)).hasSize(1);
+            assertThat(PaimonTables.rows(altered))
+                    .containsExactlyInAnyOrder(
+                            Arrays.asList(7, 1, 3L, null, null),
+                            Arrays.asList(7, 9, null, null, null),
+                            List.of(7, 4, 5L, 6, 8));
+        }
     }
 
     private static Schema.Builder schema(String options) {
