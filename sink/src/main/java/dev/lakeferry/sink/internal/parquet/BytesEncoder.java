@@ -15,7 +15,6 @@ final class BytesEncoder extends ColumnEncoder {
     private final boolean text;
     private final ByteStrings values = new ByteStrings();
     private final ByteStrings dictionary = new ByteStrings();
-    private final Slots slots = new Slots();
 
     BytesEncoder(Chunk chunk, DataType type) {
         super(chunk, true);
@@ -70,18 +69,13 @@ final class BytesEncoder extends ColumnEncoder {
     }
 
     @Override
-    int entries() {
-        return slots.size();
-    }
-
-    @Override
     BytesInput dictionary(int entries) {
         return dictionary.first(entries);
     }
 
     @Override
     void bound(Statistics<?> statistics, int @Nullable [] indexes) {
-        boolean[] seen = new boolean[indexes == null ? 0 : entries()];
+        boolean[] seen = new boolean[indexes == null ? 0 : slots.size()];
         int least = 0;
         int greatest = 0;
         for (int i = 1; i < present; i++) {

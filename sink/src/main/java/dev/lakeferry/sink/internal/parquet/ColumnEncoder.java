@@ -29,6 +29,9 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** How many values of this page are not null. */
     int present;
 
+    /** Finds the dictionary's entries, while it takes new ones. */
+    Slots slots = new Slots();
+
     private final Chunk chunk;
     private final boolean optional;
     private final int pageRows;
@@ -58,8 +61,6 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
 
     /** Gives each value its index in the dictionary. Returns false as soon as that holds more than {@code limit} bytes. */
     abstract boolean index(int[] indexes, int limit);
-
-    abstract int entries();
 
     /** The dictionary's first entries, in the plain encoding. */
     abstract BytesInput dictionary(int entries);
@@ -119,7 +120,10 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
         BytesInput levels = optional ? levels() : BytesInput.empty();
         int[] indexes = scratch.ints(rows);
         BytesInput indexed = indexing ? indexed(indexes) : null;
-        indexing = indexed != null;
+        if (indexing && indexed == null) {
+            indexing = false;
+            slots = new Slots();
+        }
 
         Statistics<?> statistics = Statistics.createStats(chunk.column().getPrimitiveType());
         statistics.incrementNumNulls(rows - present);
@@ -161,13 +165,13 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
         if (!index(indexes, chunk.settings().dictionaryBytes())) {
             return null;
         }
-        int width = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(1, entries() - 1));
+        int width = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(1, slots.size() - 1));
         ByteBuffer out = scratch.bytes(1 + HybridEncoder.bound(present, width)).put((byte) width);
         HybridEncoder.write(indexes, present, width, out);
-        if (entriesInUse == 0 && out.position() + dictionary(entries()).size() >= staged) {
+        if (entriesInUse == 0 && out.position() + dictionary(slots.size()).size() >= staged) {
             return null;
         }
-        entriesInUse = entries();
+        entriesInUse = slots.size();
         return BytesInput.from(out.array(), 0, out.position());
     }
 }

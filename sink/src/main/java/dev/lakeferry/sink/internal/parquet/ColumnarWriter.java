@@ -33,10 +33,6 @@ final class ColumnarWriter implements FormatWriter {
         this.type = type;
         this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
         this.settings = settings;
-        var codec = CompressionCodecName.fromConf("none".equalsIgnoreCase(compression) ? null : compression);
-        this.compressor = codec == CompressionCodecName.ZSTD
-                ? new ZstdPages(settings.zstdLevel())
-                : new CodecFactory(new Configuration(false), settings.pageBytes()).getCompressor(codec);
         this.file = new ParquetFileWriter(
                 new StreamOutputFile(out),
                 schema,
@@ -46,6 +42,10 @@ final class ColumnarWriter implements FormatWriter {
                 null,
                 settings.properties());
         file.start();
+        var codec = CompressionCodecName.fromConf("none".equalsIgnoreCase(compression) ? null : compression);
+        this.compressor = codec == CompressionCodecName.ZSTD
+                ? new ZstdPages(settings.zstdLevel())
+                : new CodecFactory(new Configuration(false), settings.pageBytes()).getCompressor(codec);
     }
 
     @Override

@@ -10,6 +10,8 @@ import org.apache.paimon.shade.org.apache.parquet.hadoop.ParquetWriter;
 
 /** The table options that shape a Parquet file and that {@link ColumnarWriter} obeys. */
 record FileSettings(long groupBytes, int pageBytes, int pageRows, int dictionaryBytes, int zstdLevel) {
+    private static final int UNENCODED_BYTES = 12 << 20;
+    private static final int SMALLEST_SHARE = 32 << 10;
     private static final String ZSTD_LEVEL = "parquet.compression.codec.zstd.level";
     private static final String GROUP_BYTES = "parquet.block.size";
     private static final String PAGE_BYTES = "parquet.page.size";
@@ -34,6 +36,17 @@ record FileSettings(long groupBytes, int pageBytes, int pageRows, int dictionary
                 options.getInteger(PAGE_ROWS, ParquetProperties.DEFAULT_PAGE_ROW_COUNT_LIMIT),
                 options.getInteger(DICTIONARY_BYTES, ParquetProperties.DEFAULT_DICTIONARY_PAGE_SIZE),
                 options.getInteger(ZSTD_LEVEL, options.get(CoreOptions.FILE_COMPRESSION_ZSTD_LEVEL)));
+    }
+
+    /** Each column holds its next page unencoded, a number as a long, so a wide file gets smaller pages. */
+    FileSettings sharedBy(int columns) {
+        int share = Math.max(SMALLEST_SHARE, UNENCODED_BYTES / columns);
+        return new FileSettings(
+                groupBytes,
+                Math.min(pageBytes, share),
+                Math.min(pageRows, share / Long.BYTES),
+                dictionaryBytes,
+                zstdLevel);
     }
 
     ParquetProperties properties() {

@@ -19,7 +19,7 @@ final class NumberEncoder extends ColumnEncoder {
     private final int precision;
     private final int scale;
     private final int unusedBits;
-    private final Slots slots = new Slots();
+
     private long[] values = new long[16];
     private long[] dictionary = new long[16];
 
@@ -94,11 +94,6 @@ final class NumberEncoder extends ColumnEncoder {
             indexes[i] = entry;
         }
         return true;
-    }
-
-    @Override
-    int entries() {
-        return slots.size();
     }
 
     @Override

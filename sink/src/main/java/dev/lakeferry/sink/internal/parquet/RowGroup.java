@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.parquet;
 
 import java.io.IOException;
 import java.util.stream.IntStream;
+import org.apache.flink.util.Preconditions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.JoinedRow;
@@ -33,12 +34,13 @@ final class RowGroup {
                 compressor, schema, properties.getAllocator(), properties.getColumnIndexTruncateLength());
         this.columns = new ColumnEncoder[type.getFieldCount()];
         var scratch = new Scratch();
+        FileSettings shared = settings.sharedBy(columns.length);
         for (int i = 0; i < columns.length; i++) {
             DataField field = type.getFields().get(i);
             NumberKind kind = NumberKind.of(field.type());
             if (kind != null || BytesEncoder.takes(field.type())) {
                 var column = schema.getColumnDescription(new String[] {field.name()});
-                var chunk = new ColumnEncoder.Chunk(column, pages.getPageWriter(column), settings, scratch);
+                var chunk = new ColumnEncoder.Chunk(column, pages.getPageWriter(column), shared, scratch);
                 columns[i] = kind == null
                         ? new BytesEncoder(chunk, field.type())
                         : new NumberEncoder(chunk, kind, field.type());
@@ -52,6 +54,7 @@ final class RowGroup {
 
     /** Returns whether the group is now full. */
     boolean add(InternalRow row) throws IOException {
+        Preconditions.checkArgument(row.getFieldCount() == columns.length, "The row is of another schema.");
         boolean wrotePage = addFields(row, 0);
         if (others != null) {
             others.add(row);
@@ -88,7 +91,7 @@ final class RowGroup {
             boolean wrotePage = addFields(joined.row1(), first);
             return addFields(joined.row2(), first + joined.row1().getFieldCount()) || wrotePage;
         }
-        int count = Math.min(row.getFieldCount(), columns.length - first);
+        int count = row.getFieldCount();
         if (row instanceof BinaryRow binary && BinaryRows.isInOneArray(binary)) {
             return addSlots(binary, first, count);
         }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.flink.util.Preconditions;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
@@ -33,6 +34,7 @@ final class SortBuffer implements WriteBuffer {
     @Override
     @SuppressWarnings("ReferenceEquality")
     public boolean put(long sequence, RowKind kind, InternalRow key, InternalRow value) throws IOException {
+        Preconditions.checkArgument(value.getFieldCount() == shared.values.getArity(), "The row is of another schema.");
         BinaryRow binaryKey = shared.keys.toBinaryRow(key);
         BinaryRow binaryValue = shared.values.toBinaryRow(value);
         int size = Entries.size(binaryKey, binaryValue);

@@ -1,5 +1,7 @@
 package dev.lakeferry.sink.internal.sort;
 
+import dev.lakeferry.common.internal.Refusal;
+import java.io.File;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Comparator;
@@ -14,10 +16,13 @@ import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.memory.MemoryOwner;
 import org.apache.paimon.mergetree.WriteBuffer;
 import org.apache.paimon.types.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** What the sort buffers of one writer's buckets share. When its memory is full, the fullest of them is emptied. */
 @Internal
 public final class SortBuffers {
+    private static final int FEWEST_PAGES = 3;
+
     final RowOrder order;
     final SortMemory memory;
     final InternalRowSerializer keys;
@@ -27,8 +32,15 @@ public final class SortBuffers {
 
     private final CoreOptions options;
     private final IOManager disk;
+    private final @Nullable BlockCompressionFactory codec;
 
     public SortBuffers(RowType keyType, RowType valueType, CoreOptions options, IOManager disk) {
+        if (options.writeBufferSize() < (long) FEWEST_PAGES * options.pageSize()) {
+            throw new Refusal(
+                    "Cannot write with a write-buffer-size of %s bytes, which is less than %s pages. Give it a unit, as in 256mb."
+                            .formatted(options.writeBufferSize(), FEWEST_PAGES));
+        }
+        this.codec = BlockCompressionFactory.create(options.spillCompressOptions());
         this.order = new RowOrder(keyType, valueType, options);
         this.memory = new SortMemory(options.writeBufferSize());
         this.keys = new InternalRowSerializer(keyType);
@@ -55,9 +67,13 @@ public final class SortBuffers {
     }
 
     SpillFile spill(Run run) throws IOException {
-        return SpillFile.write(
-                run,
-                disk.createChannel().getPathFile(),
-                BlockCompressionFactory.create(options.spillCompressOptions()));
+        File file = disk.createChannel().getPathFile();
+        try {
+            return SpillFile.write(run, file, codec);
+        } catch (IOException e) {
+            throw new IOException(
+                    "Cannot spill rows to %s: %s. Make room there, or set io.tmp.dirs.".formatted(file, e.getMessage()),
+                    e);
+        }
     }
 }

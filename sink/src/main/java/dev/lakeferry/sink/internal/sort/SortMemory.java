@@ -7,12 +7,14 @@ import org.apache.paimon.memory.MemorySegment;
 
 /** The heap that the buckets of one writer share. Chunks that were used once are kept for the next rows. */
 final class SortMemory {
+    private static final long FEWEST_BYTES = 3L * Run.BLOCK_BYTES;
+
     private final long limit;
     private final Deque<MemorySegment> free = new ArrayDeque<>();
     private long used;
 
     SortMemory(long limit) {
-        this.limit = Math.min(limit, HeldRows.MOST_BYTES);
+        this.limit = Math.max(FEWEST_BYTES, Math.min(limit, HeldRows.MOST_BYTES));
     }
 
     /** A row larger than the limit is held on its own. */

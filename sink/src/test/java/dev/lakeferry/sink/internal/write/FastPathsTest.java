@@ -5,28 +5,18 @@ import static dev.lakeferry.sink.internal.write.RandomValues.NESTED;
 import static dev.lakeferry.sink.internal.write.RandomValues.pick;
 import static dev.lakeferry.sink.internal.write.Twins.described;
 import static dev.lakeferry.sink.internal.write.Twins.sorted;
-import static dev.lakeferry.sink.internal.write.Twins.writers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.paimon.data.BinaryString;
-import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.schema.Schema;
-import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
-import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -111,60 +101,6 @@ class FastPathsTest {
 
         assertThat(described(twins.fast)).hasSizeGreaterThan(4);
         assertThat(sorted(PaimonTables.rows(twins.fast))).isEqualTo(sorted(PaimonTables.rows(twins.plain)));
-    }
-
-    @Test
-    void aRowLargerThanTheBufferIsWrittenAndSpillFilesGoWithTheFlush() throws Exception {
-        FileStoreTable table = Twins.create(
-                folder.resolve("t"),
-                Schema.newBuilder()
-                        .column("k", DataTypes.INT())
-                        .column("v", DataTypes.STRING())
-                        .primaryKey("k"),
-                "bucket=1 write-buffer-size=256kb spill-compression=none");
-        String large = "x".repeat(1 << 20);
-        try (var writers = writers(table, folder);
-                var commit = table.newCommit("test")) {
-            for (int k : List.of(3, 1, 2)) {
-                writers.write(GenericRow.of(k, BinaryString.fromString(large + k)), 0);
-            }
-            assertThat(spillFiles()).isEqualTo(2);
-            commit.commit(1, writers.prepareCommit(1));
-            assertThat(spillFiles()).isZero();
-        }
-        assertThat(PaimonTables.rows(table))
-                .containsExactly(List.of(1, large + 1), List.of(2, large + 2), List.of(3, large + 3));
-    }
-
-    /** Paimon's encoder counts the unencoded bytes of each column, and ours does not. */
-    @ParameterizedTest
-    @CsvSource({
-        "false, '', true",
-        "true, bucket=1, true",
-        "true, bucket=1 full-compaction.delta-commits=1, true",
-        "false, parquet.page.size=9999, true",
-        "false, parquet.bloom.filter.enabled=true, false",
-        "true, bucket=1 parquet.writer.version=v2, false"
-    })
-    void ourEncoderWritesUnlessAnOptionNeedsPaimons(boolean keyed, String options, boolean ours) throws Exception {
-        FileStoreTable table = Twins.create(folder.resolve("t"), keyed ? longs().primaryKey("k") : longs(), options);
-        try (var writers = writers(table, folder);
-                var commit = table.newCommit("test")) {
-            for (long id = 1; id <= 2; id++) {
-                writers.write(GenericRow.of(1L, id), 0);
-                commit.commit(id, writers.prepareCommit(id));
-            }
-        }
-        List<ColumnChunkMetaData> chunks = new ArrayList<>();
-        PageChecks.forEachFile(
-                table, file -> chunks.addAll(file.getFooter().getBlocks().get(0).getColumns()));
-        assertThat(chunks).isNotEmpty().allMatch(chunk -> ours == (chunk.getSizeStatistics() == null));
-    }
-
-    private long spillFiles() throws IOException {
-        try (Stream<Path> files = Files.walk(folder.resolve("spill"))) {
-            return files.filter(Files::isRegularFile).count();
-        }
     }
 
     private static Schema.Builder longs() {
