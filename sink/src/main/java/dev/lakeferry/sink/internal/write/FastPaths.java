@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * compaction stay Paimon's.
  *
  * <p>Both parts implement Paimon's public interfaces, but it has no way to be given them, so this class sets private
- * fields. No other class does. {@code FastPathsTest} fails if a new version of Paimon moves or stops using them.
+ * fields. No other class does. {@code FastPathsLimitsTest} fails if a new version of Paimon moves or stops using them.
  */
 final class FastPaths extends MemoryPoolFactory {
     private final CoreOptions options;
