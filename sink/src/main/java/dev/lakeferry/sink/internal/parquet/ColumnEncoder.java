@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.parquet;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.row.RowEncoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -79,9 +79,7 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
 
     final boolean addNull() throws IOException {
         if (!optional) {
-            throw new Refusal(
-                    "Cannot write null to NOT NULL column '%s'. Filter such rows out, or make the column nullable."
-                            .formatted(chunk.column().getPath()[0]));
+            throw RowEncoder.nullIn(chunk.column().getPath()[0]);
         }
         nulls.set(rows);
         return endRow();

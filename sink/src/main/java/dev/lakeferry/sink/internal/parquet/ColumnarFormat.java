@@ -17,20 +17,19 @@ import org.jspecify.annotations.Nullable;
 /** Paimon's Parquet format, but for who encodes the pages. The files have the same schema, encodings and statistics. */
 @Internal
 public final class ColumnarFormat extends FileFormat {
-    public static final String PARQUET = "parquet";
 
     private final FileFormat paimon;
     private final FileSettings settings;
 
     private ColumnarFormat(FileFormat paimon, FileSettings settings) {
-        super(PARQUET);
+        super(CoreOptions.FILE_FORMAT_PARQUET);
         this.paimon = paimon;
         this.settings = settings;
     }
 
     /** Null for a table whose files only Paimon's encoder can write as its options ask. */
     public static @Nullable FileFormat of(CoreOptions options) {
-        return options.fileFormatString().equals(PARQUET) && FileSettings.covers(options)
+        return options.fileFormatString().equals(CoreOptions.FILE_FORMAT_PARQUET) && FileSettings.covers(options)
                 ? new ColumnarFormat(FileFormat.fileFormat(options), FileSettings.of(options))
                 : null;
     }

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.row;
 
+import dev.lakeferry.common.internal.Refusal;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
@@ -52,5 +53,11 @@ public final class RowEncoder {
     public static BinaryRow decode(byte[] bytes, BinaryRow reuse) {
         reuse.pointTo(MemorySegment.wrap(bytes), 0, bytes.length);
         return reuse;
+    }
+
+    public static Refusal nullIn(String column) {
+        return new Refusal(
+                "Cannot write null to NOT NULL column '%s'. Filter such rows out, or make the column nullable."
+                        .formatted(column));
     }
 }

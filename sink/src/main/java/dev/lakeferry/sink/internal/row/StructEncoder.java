@@ -62,7 +62,7 @@ final class StructEncoder {
             Field field = fields[i];
             if (in.isNullAt(field.source)) {
                 if (required[i]) {
-                    throw ValueWriters.nullIn(field.path);
+                    throw RowEncoder.nullIn(field.path);
                 }
                 out.setNullAt(i);
                 continue;

@@ -83,12 +83,6 @@ final class ValueWriters {
         };
     }
 
-    static Refusal nullIn(String column) {
-        return new Refusal(
-                "Cannot write null to NOT NULL column '%s'. Filter such rows out, or make the column nullable."
-                        .formatted(column));
-    }
-
     /** Looks at the outer type only. Lengths do not count, as Paimon stores text and bytes of any length whole. */
     private static boolean fits(DataType from, DataType to) {
         DataTypeRoot root = from.getTypeRoot();
@@ -227,7 +221,7 @@ final class ValueWriters {
                 } else if (to.isNullable()) {
                     out.setNullBit(i);
                 } else {
-                    throw nullIn(column);
+                    throw RowEncoder.nullIn(column);
                 }
             }
             out.complete();

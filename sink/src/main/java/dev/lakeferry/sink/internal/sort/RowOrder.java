@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 /** The order in which Paimon merges rows: by key, then by {@code sequence.field}, then as they came. */
 final class RowOrder implements Comparator<KeyValue> {
     final RowType keyType;
-    private final int keyFields;
+
     private final int valueFields;
     private final Comparator<InternalRow> keys;
     private final @Nullable Comparator<InternalRow> sequenceFields;
 
     RowOrder(RowType keyType, RowType valueType, CoreOptions options) {
         this.keyType = keyType;
-        this.keyFields = keyType.getFieldCount();
+
         this.valueFields = valueType.getFieldCount();
         this.keys = CodeGenUtils.newRecordComparator(keyType.getFieldTypes());
         this.sequenceFields = UserDefinedSeqComparator.create(valueType, options);
@@ -29,7 +29,8 @@ final class RowOrder implements Comparator<KeyValue> {
 
     /** For {@link Entries#read} to point at an entry. */
     KeyValue newRow() {
-        return new KeyValue().replace(new BinaryRow(keyFields), RowKind.INSERT, new BinaryRow(valueFields));
+        return new KeyValue()
+                .replace(new BinaryRow(keyType.getFieldCount()), RowKind.INSERT, new BinaryRow(valueFields));
     }
 
     @Override

@@ -92,7 +92,7 @@ final class FastPaths extends MemoryPoolFactory {
                     field(KeyValueFileWriterFactory.class, "formatContext").get(files);
             ((Map<String, FileFormat>)
                             field(context.getClass(), "formatFactory").get(context))
-                    .put(ColumnarFormat.PARQUET, format);
+                    .put(format.getFormatIdentifier(), format);
         }
     }
 
