@@ -1,16 +1,18 @@
 package dev.lakeferry.sink.internal.commit;
 
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 
 /** Paimon commits new files in one snapshot and compactions in the next, so a crash can fall between them. */
-final class Increments {
+@Internal
+public final class Increments {
     private Increments() {}
 
-    static List<CommitMessage> newFiles(List<CommitMessage> messages) {
+    public static List<CommitMessage> newFiles(List<CommitMessage> messages) {
         return messages.stream()
                 .map(CommitMessageImpl.class::cast)
                 .filter(message -> !message.newFilesIncrement().isEmpty())
@@ -18,7 +20,7 @@ final class Increments {
                 .toList();
     }
 
-    static List<CommitMessage> compactions(List<CommitMessage> messages) {
+    public static List<CommitMessage> compactions(List<CommitMessage> messages) {
         return messages.stream()
                 .map(CommitMessageImpl.class::cast)
                 .filter(message -> !message.compactIncrement().isEmpty())

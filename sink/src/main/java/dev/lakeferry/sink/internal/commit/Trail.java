@@ -86,6 +86,6 @@ final class Trail {
     }
 
     private static @Nullable String property(Snapshot snapshot, String key) {
-        return snapshot.properties() == null ? null : snapshot.properties().get(key);
+        return SnapshotProperties.own(snapshot).get(key);
     }
 }

@@ -6,6 +6,7 @@ import dev.lakeferry.common.internal.Names;
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.sink.internal.table.ColumnNames;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.sink.internal.table.TableSupport;
@@ -115,6 +116,7 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
         options.values().removeIf(String::isEmpty);
         var schema =
                 new Schema(PaimonTypes.rowType(rowType).getFields(), keys.partition(), keys.primary(), options, "");
+        ColumnNames.check(settings.table().toString(), schema);
         try {
             settings.table().create(schema);
         } catch (IOException e) {

@@ -2,8 +2,12 @@ package dev.lakeferry.sink.internal.table;
 
 import java.io.Closeable;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.CatalogEnvironment;
@@ -27,9 +31,14 @@ public final class OpenTable implements Closeable {
         return table;
     }
 
-    /** The same table and connection, at a schema and options that were read earlier. Close either one. */
+    /** The same table, branch and connection, at a schema and options that were read earlier. Close either one. */
     public OpenTable withSchema(TableSchema schema) {
-        return new OpenTable(access, table.copy(schema), connection);
+        // Paimon keeps a loaded table's branch and folder among its options, and a schema file holds neither.
+        Map<String, String> options = new HashMap<>(schema.options());
+        for (String key : List.of(CoreOptions.BRANCH.key(), CoreOptions.PATH.key())) {
+            options.compute(key, (unused, stored) -> table.options().get(key));
+        }
+        return new OpenTable(access, table.copy(schema.copy(options)), connection);
     }
 
     /** Refuses a table whose options ask for behaviour that the sink lacks, or whose commits could be lost. */

@@ -2,12 +2,14 @@ package dev.lakeferry.sink.internal.write;
 
 import dev.lakeferry.sink.internal.table.TableSupport;
 import java.time.Duration;
+import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.utils.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Says at which commits the written buckets are compacted whole. Paimon's core leaves that to the connector. */
-final class FullCompactionSchedule {
+@Internal
+public final class FullCompactionSchedule {
     private final boolean on;
     private final @Nullable Integer everyCommits;
     private final Duration interval;
@@ -21,6 +23,15 @@ final class FullCompactionSchedule {
                 && (everyCommits != null
                         || typed != null
                         || options.changelogProducer() == CoreOptions.ChangelogProducer.FULL_COMPACTION);
+    }
+
+    /**
+     * The lowest commit identifier, from {@code identifier} on, that readers of {@code compacted-full} take for a full
+     * compaction. Give it to the commit of {@link BucketWriters#prepareLastCommit}.
+     */
+    public static long nextFullIdentifier(CoreOptions options, long identifier) {
+        Integer every = options.fullCompactionDeltaCommits();
+        return every == null || every <= 1 ? identifier : identifier + Math.floorMod(-identifier, every);
     }
 
     boolean isOn() {
