@@ -3,12 +3,9 @@ package dev.lakeferry.source.internal.plan;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.List;
 import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Binder;
@@ -21,16 +18,6 @@ import org.apache.iceberg.io.CloseableIterable;
 
 /** Reads the data manifests of one table, leaving out what the filter rules out. */
 final class DataManifests {
-    private static final List<String> NO_STATISTICS = List.of(
-            "content",
-            "file_path",
-            "file_format",
-            "partition",
-            "record_count",
-            "file_size_in_bytes",
-            "key_metadata",
-            "split_offsets");
-
     private final Table table;
     private final ReadSpec read;
     // Bound to field ids, so a column that is renamed while the job runs still prunes right.
@@ -70,10 +57,8 @@ final class DataManifests {
     }
 
     private CloseableIterable<DataFile> live(ManifestFile manifest, boolean withStatistics) {
-        if (!manifest.hasAddedFiles() && !manifest.hasExistingFiles()) {
-            return CloseableIterable.empty();
-        }
-        ManifestReader<DataFile> reader = ManifestFiles.read(manifest, table.io(), table.specs());
-        return withStatistics ? reader : reader.select(NO_STATISTICS);
+        return withStatistics
+                ? Manifests.dataFilesWithStatistics(table, manifest)
+                : Manifests.dataFiles(table, manifest);
     }
 }

@@ -11,10 +11,9 @@ import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
 
 /** Reads delete manifests, and keeps them from one epoch to the next, which mostly lists the same ones. */
 @Internal
@@ -26,8 +25,7 @@ public final class DeleteManifests {
         return parsed.computeIfAbsent(manifest.path(), path -> {
             PartitionSpec spec = Partitions.spec(table, manifest.partitionSpecId());
             List<Delete> deletes = new ArrayList<>();
-            try (ManifestReader<DeleteFile> files =
-                    ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
+            try (CloseableIterable<DeleteFile> files = Manifests.deleteFiles(table, manifest)) {
                 files.forEach(file -> deletes.add(Delete.of(file, spec)));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

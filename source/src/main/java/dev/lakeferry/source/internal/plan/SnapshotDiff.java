@@ -159,8 +159,8 @@ public final class SnapshotDiff {
     }
 
     private static Listing list(Table table, @Nullable Snapshot snapshot, DeleteManifests cache) {
-        List<ManifestFile> data = snapshot == null ? List.of() : snapshot.dataManifests(table.io());
-        List<ManifestFile> deletes = snapshot == null ? List.of() : snapshot.deleteManifests(table.io());
+        List<ManifestFile> data = Manifests.data(table, snapshot);
+        List<ManifestFile> deletes = Manifests.deletes(table, snapshot);
         return new Listing(
                 data, deletes, new DeleteIndex(table.schema(), deletes, manifest -> cache.read(table, manifest)));
     }
