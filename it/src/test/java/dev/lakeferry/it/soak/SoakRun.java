@@ -121,7 +121,7 @@ final class SoakRun {
     }
 
     private void start(String savepoint) throws Exception {
-        var config = new Configuration();
+        Configuration config = Mirrors.restarting();
         config.set(
                 CheckpointingOptions.CHECKPOINTS_DIRECTORY,
                 folder.resolve("checkpoints").toUri().toString());

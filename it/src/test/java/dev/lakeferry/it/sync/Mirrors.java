@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.PipelineOptions;
@@ -35,16 +36,22 @@ import org.apache.paimon.table.FileStoreTable;
 public final class Mirrors {
     private Mirrors() {}
 
-    /** With frequent checkpoints, and restarts that never give up. */
+    /** With frequent checkpoints. Any failure ends the job, unless the settings are {@link #restarting}. */
     public static StreamExecutionEnvironment environment(int parallelism, Configuration settings) {
         Configuration config = SyncJob.defaults();
         config.set(PipelineOptions.GENERIC_TYPES, false);
         config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMillis(100));
-        config.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
-        config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
-        config.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(10));
+        config.set(RestartStrategyOptions.RESTART_STRATEGY, "none");
         config.addAll(settings);
         return StreamExecutionEnvironment.getExecutionEnvironment(config).setParallelism(parallelism);
+    }
+
+    /** Restarts that never give up, for a test that makes the job fail. */
+    public static Configuration restarting() {
+        return new Configuration()
+                .set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
+                .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE)
+                .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(10));
     }
 
     /** Adds a sync that follows the source. */
@@ -118,8 +125,14 @@ public final class Mirrors {
         }
     }
 
+    /** Fails with the job's own failure, if it has had one that ended it. */
     public static void cancel(JobClient job) throws Exception {
-        job.cancel().get();
-        await(() -> job.getJobStatus().get().isGloballyTerminalState());
+        if (!job.getJobStatus().get().isGloballyTerminalState()) {
+            job.cancel().get();
+            await(() -> job.getJobStatus().get().isGloballyTerminalState());
+        }
+        if (job.getJobStatus().get() == JobStatus.FAILED) {
+            job.getJobExecutionResult().get();
+        }
     }
 }

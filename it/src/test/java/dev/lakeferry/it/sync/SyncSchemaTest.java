@@ -62,7 +62,7 @@ class SyncSchemaTest extends SyncTestBase {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aRunningJobFollowsEachKindOfChange(boolean keyed) throws Exception {
+    void aRunningJobFollowsEachKindOfChangeWithNoRestart(boolean keyed) throws Exception {
         var source = TestTable.create(from(), keyed ? NESTED : new Schema(NESTED.columns()), 3);
         List<Consumer<UpdateSchema>> changes = List.of(
                 change -> change.addColumn("c", Types.StringType.get()).addColumn("point", "z", Types.LongType.get()),

@@ -54,16 +54,23 @@ abstract class SyncTestBase {
                 .toArray());
     }
 
-    /** Syncs, and holds the target against the source. */
+    /** Syncs with no restart, and holds the target against the source. */
     void assertSyncs(TestTable source, Object... flags) {
-        sync(flags).succeeds();
+        sync(Stream.concat(Stream.of("-Drestart-strategy.type=none"), Stream.of(flags))
+                        .toArray())
+                .succeeds();
         assertThat(Mirrors.rows(target())).isEqualTo(Mirrors.plain(source.rows()));
         assertThat(Mirrors.recorded(target())).isEqualTo(source.head());
     }
 
-    /** Starts a job that follows the source. */
+    /** Starts a job that follows the source, and that any failure ends. */
     JobClient follow() throws Exception {
-        var env = Mirrors.environment(2, new Configuration());
+        return follow(new Configuration());
+    }
+
+    /** With Flink settings, such as {@link Mirrors#restarting}. */
+    JobClient follow(Configuration settings) throws Exception {
+        var env = Mirrors.environment(2, settings);
         Mirrors.build(
                 env,
                 TableAddress.at(from().toString(), Map.of()),
