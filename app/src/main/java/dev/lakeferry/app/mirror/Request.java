@@ -1,6 +1,8 @@
 package dev.lakeferry.app.mirror;
 
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.Packing;
 import dev.lakeferry.source.internal.table.TableAddress;
 import java.io.Serializable;
 import java.time.Duration;
@@ -22,5 +24,29 @@ public record Request(
         boolean once,
         boolean resync,
         boolean keepTag,
-        Duration interval)
-        implements Serializable {}
+        Duration interval,
+        Policy policy)
+        implements Serializable {
+
+    public Request(
+            TableAddress source,
+            TableAccess target,
+            Definition typed,
+            boolean noKey,
+            Map<String, String> tableOptions,
+            boolean once,
+            boolean resync,
+            boolean keepTag,
+            Duration interval) {
+        this(source, target, typed, noKey, tableOptions, once, resync, keepTag, interval, Policy.DEFAULT);
+    }
+
+    public Request withBudget(Budget budget) {
+        var sized = new Policy(policy.trustKey(), policy.onDuplicateKey(), policy.onExpired(), budget);
+        return new Request(source, target, typed, noKey, tableOptions, once, resync, keepTag, interval, sized);
+    }
+
+    public Packing packing() {
+        return new Packing(null, null, null, Packing.NO_LIMIT, null, policy.budget());
+    }
+}

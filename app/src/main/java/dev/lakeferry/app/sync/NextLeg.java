@@ -15,7 +15,6 @@ import dev.lakeferry.source.internal.plan.Epoch;
 import dev.lakeferry.source.internal.plan.EpochPlan;
 import dev.lakeferry.source.internal.plan.History;
 import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Packing;
 import dev.lakeferry.source.internal.spec.Range;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import java.io.IOException;
@@ -99,7 +98,9 @@ final class NextLeg {
             var leg = new Leg(number, found.id(), next, read, schema, overwrite, List.of(), channels);
             var epoch = Epoch.of(Epoch.Kind.DIFF, from, to);
             return new Planned(
-                    leg, new LegPlan.Keyed(leg, new EpochPlan(source, read, Packing.DEFAULT, channels, cache, epoch)));
+                    leg,
+                    new LegPlan.Keyed(
+                            leg, new EpochPlan(source, read, mirror.request().packing(), channels, cache, epoch)));
         }
         var change = KeylessChange.between(source, read, schema, cache, snapshot(source, from), snapshot(source, to));
         var leg = new Leg(
