@@ -58,8 +58,10 @@ public final class Secrets {
 
     private static RuntimeException cleaned(Throwable failure, Map<String, String> settings) {
         Throwable cause = failure.getCause();
-        var copy = new IllegalStateException(
-                hide(failure.toString(), settings), cause == null ? null : cleaned(cause, settings));
+        var copy = failure instanceof Refusal
+                ? new Refusal(hide(String.valueOf(failure.getMessage()), settings))
+                : new IllegalStateException(hide(failure.toString(), settings));
+        copy.initCause(cause == null ? null : cleaned(cause, settings));
         copy.setStackTrace(failure.getStackTrace());
         return copy;
     }

@@ -25,6 +25,13 @@ class SecretsTest {
                 .hasRootCauseMessage("java.io.IOException: key ****");
     }
 
+    @Test
+    void refusalThatShowsASecretStaysARefusal() {
+        assertThat(Secrets.hide(new Refusal("Cannot use third."), SETTINGS))
+                .isInstanceOf(Refusal.class)
+                .hasMessage("Cannot use ****.");
+    }
+
     private static void fail(IOException failure) throws IOException {
         Secrets.hiding(SETTINGS, () -> {
             throw failure;

@@ -11,7 +11,10 @@ import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -33,21 +36,34 @@ public final class IcebergRestServer implements AutoCloseable {
     private final JdbcCatalog backend = new JdbcCatalog();
     private final Server server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
+    private volatile Supplier<Map<String, String>> vending;
+    private volatile String token = TOKEN;
+    private volatile boolean down;
+    private final AtomicInteger refusedTokenRequests = new AtomicInteger();
+
     public IcebergRestServer(Path folder) throws Exception {
         this(folder, folder.resolve("iceberg").toString(), Map.of());
     }
 
     public IcebergRestServer(Path folder, String warehouse, Map<String, String> vended) throws Exception {
+        vending = () -> vended;
         Map<String, String> settings = new HashMap<>(vended);
         settings.put("uri", "jdbc:sqlite:" + folder.resolve("iceberg.db") + "?busy_timeout=60000");
         settings.put("warehouse", warehouse);
         backend.setConf(new Configuration());
         backend.initialize("default", settings);
         var context = new ServletContextHandler();
-        context.addServlet(new ServletHolder(new RESTCatalogServlet(new Vending(backend, vended))), "/*");
+        context.addServlet(new ServletHolder(new RESTCatalogServlet(new Vending(backend, () -> vending.get()))), "/*");
         Filter guard = (request, response, chain) -> {
             String given = ((HttpServletRequest) request).getHeader("Authorization");
-            if (("Bearer " + TOKEN).equals(given)) {
+            boolean wantsToken = ((HttpServletRequest) request).getRequestURI().endsWith("/oauth/tokens");
+            if (down) {
+                refusedTokenRequests.addAndGet(wantsToken ? 1 : 0);
+                ((HttpServletResponse) response).setStatus(500);
+            } else if (wantsToken) {
+                response.getWriter()
+                        .printf("{\"access_token\":\"%s\",\"token_type\":\"bearer\",\"expires_in\":1}", token);
+            } else if (("Bearer " + token).equals(given)) {
                 chain.doFilter(request, response);
             } else {
                 // Careless servers repeat what they were sent.
@@ -71,6 +87,26 @@ public final class IcebergRestServer implements AutoCloseable {
         return "http://127.0.0.1:" + port();
     }
 
+    /** From now on, each load of a table is given these settings anew. */
+    void vend(Supplier<Map<String, String>> settings) {
+        vending = settings;
+    }
+
+    /** Answers 500 to everything, until {@link #comeBack}. */
+    void goDown() {
+        down = true;
+    }
+
+    int refusedTokenRequests() {
+        return refusedTokenRequests.get();
+    }
+
+    /** The tokens from before the outage have expired. */
+    void comeBack() {
+        token = TOKEN + "-" + UUID.randomUUID();
+        down = false;
+    }
+
     /** Makes {@code shop.NAME}, with 100 orders. */
     public TestTable orders(String name) {
         var orders = new TestTable(backend.createTable(TableIdentifier.of("shop", name), TestTable.ORDERS));
@@ -85,9 +121,9 @@ public final class IcebergRestServer implements AutoCloseable {
     }
 
     private static final class Vending extends RESTCatalogAdapter {
-        private final Map<String, String> vended;
+        private final Supplier<Map<String, String>> vended;
 
-        Vending(JdbcCatalog backend, Map<String, String> vended) {
+        Vending(JdbcCatalog backend, Supplier<Map<String, String>> vended) {
             super(backend);
             this.vended = vended;
         }
@@ -102,7 +138,7 @@ public final class IcebergRestServer implements AutoCloseable {
             return response instanceof LoadTableResponse loaded
                     ? type.cast(LoadTableResponse.builder()
                             .withTableMetadata(loaded.tableMetadata())
-                            .addAllConfig(vended)
+                            .addAllConfig(vended.get())
                             .build())
                     : response;
         }
