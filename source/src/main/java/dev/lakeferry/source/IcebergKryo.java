@@ -26,6 +26,7 @@ public final class IcebergKryo {
 
     /** Adds a serializer for {@link GenericRecord} to {@code pipeline.serialization-config}, unless it names one. */
     public static void register(Configuration config) {
+        Arguments.given(config, "the configuration of IcebergKryo.register");
         String key = GenericRecord.class.getName() + ":";
         List<String> entries = new ArrayList<>(
                 config.getOptional(PipelineOptions.SERIALIZATION_CONFIG).orElse(List.of()));

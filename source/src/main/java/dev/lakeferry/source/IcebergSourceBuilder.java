@@ -1,6 +1,6 @@
 package dev.lakeferry.source;
 
-import static java.util.Objects.requireNonNull;
+import static dev.lakeferry.source.Arguments.given;
 
 import dev.lakeferry.source.internal.record.RecordTypes;
 import dev.lakeferry.source.internal.record.Records;
@@ -9,7 +9,6 @@ import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.flink.annotation.PublicEvolving;
@@ -32,7 +31,7 @@ public final class IcebergSourceBuilder {
     private @Nullable StreamExecutionEnvironment ordered;
 
     IcebergSourceBuilder(IcebergTable table) {
-        this.table = requireNonNull(table);
+        this.table = given(table, "the table of forTable(table)");
     }
 
     /**
@@ -41,21 +40,21 @@ public final class IcebergSourceBuilder {
      * @param env the job's environment; settings that would reorder a key's changes are refused
      */
     public IcebergSourceBuilder changes(StreamExecutionEnvironment env) {
-        ordered = env;
+        ordered = given(env, "the environment of changes(env)");
         settings.form(Form.UPSERTS);
         return this;
     }
 
     /** Emits every change, as deletes that hold the whole old row and then inserts. It needs no key. */
     public IcebergSourceBuilder retractions(StreamExecutionEnvironment env) {
-        ordered = env;
+        ordered = given(env, "the environment of retractions(env)");
         settings.form(Form.RETRACTIONS);
         return this;
     }
 
     /** The key of {@link #changes}, in place of the table's identifier fields. */
     public IcebergSourceBuilder key(String... columns) {
-        settings.key = List.of(columns);
+        settings.key = Arguments.names(columns, "key(columns)");
         return this;
     }
 
@@ -67,19 +66,19 @@ public final class IcebergSourceBuilder {
 
     /** Starts with what this snapshot changed, not with the whole table. Restored state wins over it. */
     public IcebergSourceBuilder startAt(TableVersion first) {
-        settings.start(first.point(), true);
+        settings.start(given(first, "the version of startAt(version)").point(), true);
         return this;
     }
 
     /** Starts with the changes after this snapshot, not with the whole table. Restored state wins over it. */
     public IcebergSourceBuilder startAfter(TableVersion last) {
-        settings.start(last.point(), false);
+        settings.start(given(last, "the version of startAfter(version)").point(), false);
         return this;
     }
 
     /** Ends with this snapshot. With no start, that reads the table as it was then. */
     public IcebergSourceBuilder endAt(TableVersion last) {
-        settings.end(last.point());
+        settings.end(given(last, "the version of endAt(version)").point());
         return this;
     }
 
@@ -89,19 +88,19 @@ public final class IcebergSourceBuilder {
     }
 
     public IcebergSourceBuilder branch(String name) {
-        settings.branch = name.strip();
+        settings.branch = given(name, "the name of branch(name)").strip();
         return this;
     }
 
     /** Reads only these columns, in this order. A name such as {@code address.city} picks a nested field. */
     public IcebergSourceBuilder select(String... columns) {
-        settings.columns = List.of(columns);
+        settings.columns = Arguments.names(columns, "select(columns)");
         return this;
     }
 
     /** Reads only the rows that match. Several filters must all match. */
     public IcebergSourceBuilder filter(Expression filter) {
-        settings.filter = Expressions.and(settings.filter, filter);
+        settings.filter = Expressions.and(settings.filter, given(filter, "the expression of filter(expression)"));
         return this;
     }
 
@@ -113,19 +112,20 @@ public final class IcebergSourceBuilder {
 
     /** How often to look for new snapshots. */
     public IcebergSourceBuilder monitorInterval(Duration interval) {
-        settings.interval(interval);
+        settings.interval(given(interval, "the interval of monitorInterval(interval)"));
         return this;
     }
 
     /** Sets a read option of the stock source, by its key and with its meaning. An unknown key is refused. */
     public IcebergSourceBuilder option(String key, String value) {
-        settings.option(key, value);
+        given(key, "the key of option(key, value)");
+        settings.option(key, given(value, "the value of option '%s'".formatted(key)));
         return this;
     }
 
     /** As {@link #option}, for each entry. */
     public IcebergSourceBuilder options(Map<String, String> options) {
-        options.forEach(this::option);
+        Arguments.settings(options, "options(map)").forEach(this::option);
         return this;
     }
 
@@ -138,6 +138,8 @@ public final class IcebergSourceBuilder {
 
     /** A source of what the converter makes of each row. It must not keep the row, or any part that it did not copy. */
     public <T> IcebergSource<T> build(MapFunction<RowData, T> converter, TypeInformation<T> type) {
+        given(converter, "the converter of build(converter, type)");
+        given(type, "the type of build(converter, type)");
         return new IcebergSource<>(settings.resolve(table.address()), converter, type, ordered);
     }
 

@@ -1,5 +1,7 @@
 package dev.lakeferry.source;
 
+import static dev.lakeferry.source.Arguments.given;
+
 import dev.lakeferry.source.internal.table.TableAddress;
 import java.io.Serializable;
 import java.util.Map;
@@ -23,7 +25,8 @@ public final class IcebergTable implements Serializable {
 
     /** As {@link #at(String)}, with Iceberg's {@code io-impl} and its settings, and Hadoop's behind {@code hadoop.}. */
     public static IcebergTable at(String location, Map<String, String> properties) {
-        return new IcebergTable(TableAddress.at(location, properties));
+        return new IcebergTable(TableAddress.at(
+                given(location, "the location of IcebergTable.at"), Arguments.settings(properties, "IcebergTable.at")));
     }
 
     /**
@@ -34,7 +37,9 @@ public final class IcebergTable implements Serializable {
      * @param identifier such as {@code shop.orders}
      */
     public static IcebergTable inCatalog(Map<String, String> properties, String identifier) {
-        return new IcebergTable(TableAddress.inCatalog(identifier, properties));
+        return new IcebergTable(TableAddress.inCatalog(
+                given(identifier, "the identifier of IcebergTable.inCatalog"),
+                Arguments.settings(properties, "IcebergTable.inCatalog")));
     }
 
     TableAddress address() {

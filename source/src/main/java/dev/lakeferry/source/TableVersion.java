@@ -1,5 +1,7 @@
 package dev.lakeferry.source;
 
+import static dev.lakeferry.source.Arguments.given;
+
 import dev.lakeferry.source.internal.spec.Range;
 import java.time.Instant;
 import org.apache.flink.annotation.PublicEvolving;
@@ -28,12 +30,14 @@ public final class TableVersion {
     }
 
     public static TableVersion tag(String name) {
-        return new TableVersion(new Range.Tag(name.strip()));
+        return new TableVersion(
+                new Range.Tag(given(name, "the name of TableVersion.tag").strip()));
     }
 
     /** A commit time: a read starts with the snapshots from then on, or ends with the one that was current then. */
     public static TableVersion time(Instant time) {
-        return new TableVersion(new Range.Time(time.toEpochMilli()));
+        return new TableVersion(
+                new Range.Time(given(time, "the time of TableVersion.time").toEpochMilli()));
     }
 
     Range.Point point() {
