@@ -4,6 +4,7 @@ import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
 import dev.lakeferry.source.internal.enumerator.Pace;
 import dev.lakeferry.source.internal.enumerator.Restores;
+import dev.lakeferry.source.internal.enumerator.WatermarkLimiter;
 import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
 import dev.lakeferry.source.internal.plan.Cursor;
 import dev.lakeferry.source.internal.plan.CursorSerializer;
@@ -112,7 +113,11 @@ public final class IcebergSource<T>
                 context,
                 new ScanPlanner(spec, context.currentParallelism(), context.metricGroup()),
                 new Pace(spec.interval(), spec.toleratedFailures(), patience),
-                state);
+                state,
+                spec.limitsWatermarks(context.currentParallelism())
+                        ? new WatermarkLimiter<>(
+                                context.currentParallelism(), IcebergSplit::eventTime, System::nanoTime)
+                        : null);
     }
 
     @Override

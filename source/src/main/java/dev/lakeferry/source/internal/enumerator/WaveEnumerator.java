@@ -13,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -34,6 +35,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private final SplitEnumeratorContext<S> context;
     private final Planner<S, C> planner;
     private final Pace pace;
+    private final @Nullable WatermarkLimiter<S> limiter;
     private final Deque<S> open;
     private final List<S> held;
     private final Set<Integer> waiting = new LinkedHashSet<>();
@@ -61,6 +63,16 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
 
     public WaveEnumerator(
             SplitEnumeratorContext<S> context, Planner<S, C> planner, Pace pace, EnumeratorState<S, C> state) {
+        this(context, planner, pace, state, null);
+    }
+
+    public WaveEnumerator(
+            SplitEnumeratorContext<S> context,
+            Planner<S, C> planner,
+            Pace pace,
+            EnumeratorState<S, C> state,
+            @Nullable WatermarkLimiter<S> limiter) {
+        this.limiter = limiter;
         this.context = context;
         this.planner = planner;
         this.pace = pace;
@@ -79,12 +91,17 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         context.metricGroup().setUnassignedSplitsGauge(() -> unassigned);
         long interval = pace.interval().toMillis();
         context.callAsync(() -> true, (ignored, error) -> tick(), interval, interval);
+        if (limiter != null) {
+            long often = WatermarkLimiter.INTERVAL.toMillis();
+            context.callAsync(() -> true, (ignored, error) -> limitWatermarks(limiter), often, often);
+        }
         advance();
     }
 
     @Override
     public void handleSplitRequest(int subtask, @Nullable String host) {
         waiting.add(subtask);
+        withLimiter(limits -> limits.emptied(subtask));
         advance();
     }
 
@@ -92,6 +109,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     public void addReader(int subtask) {
         waiting.remove(subtask);
         silent.remove(subtask);
+        withLimiter(limits -> limits.restarted(subtask));
     }
 
     @Override
@@ -99,11 +117,14 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         if (event instanceof GoingOn goingOn && goingOn.checkpointId() >= lastCheckpoint) {
             silent.remove(subtask);
             advance();
+        } else if (event instanceof FirstRow first) {
+            withLimiter(limits -> limits.firstRow(subtask, first.eventTime()));
         }
     }
 
     @Override
     public void addSplitsBack(List<S> splits, int subtask) {
+        withLimiter(limits -> limits.restarted(subtask));
         waiting.remove(subtask);
         for (int i = splits.size() - 1; i >= 0; i--) {
             open.addFirst(splits.get(i));
@@ -174,6 +195,18 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         }
     }
 
+    private void withLimiter(Consumer<WatermarkLimiter<S>> action) {
+        if (limiter != null) {
+            action.accept(limiter);
+        }
+    }
+
+    private void limitWatermarks(WatermarkLimiter<S> limits) {
+        Set<Integer> listening = new HashSet<>(context.registeredReaders().keySet());
+        listening.removeAll(silent);
+        limits.tell(listening, open, context::sendEventToSourceReader);
+    }
+
     private void sortOpen() {
         List<S> sorted = open.stream().sorted(planner.order()).toList();
         open.clear();
@@ -205,11 +238,14 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
                 continue;
             }
             if (open.isEmpty()) {
+                withLimiter(limits -> limits.ended(reader));
                 context.signalNoMoreSplits(reader);
             } else {
                 used = true;
                 fence.reset();
-                context.assignSplit(open.removeFirst(), reader);
+                S split = open.removeFirst();
+                withLimiter(limits -> limits.assigned(reader, split));
+                context.assignSplit(split, reader);
             }
         }
         unassigned = (long) open.size() + held.size();

@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.reader;
 
 import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.enumerator.WatermarkLimit;
 import dev.lakeferry.source.internal.read.ReadContext;
 import dev.lakeferry.source.internal.read.TaskBatch;
 import dev.lakeferry.source.internal.spec.Form;
@@ -17,6 +18,7 @@ import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
@@ -29,22 +31,42 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
     private final Set<SplitProgress> held = ConcurrentHashMap.newKeySet();
     private final Counter bytesIn;
     private final RowEmitter<T> emitter;
+    private final FileWatermarks watermarks;
 
     public IcebergReader(SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter) {
         this(
                 context,
                 spec,
-                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime()),
+                converter,
+                new FileWatermarks(context, spec.limitsWatermarks(context.currentParallelism())));
+    }
+
+    private IcebergReader(
+            SourceReaderContext context,
+            SourceSpec spec,
+            MapFunction<RowData, T> converter,
+            FileWatermarks watermarks) {
+        this(
+                context,
+                spec,
+                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime(), watermarks),
+                watermarks,
                 new ReadContext(spec.address()));
     }
 
-    private IcebergReader(SourceReaderContext context, SourceSpec spec, RowEmitter<T> emitter, ReadContext reads) {
+    private IcebergReader(
+            SourceReaderContext context,
+            SourceSpec spec,
+            RowEmitter<T> emitter,
+            FileWatermarks watermarks,
+            ReadContext reads) {
         super(
                 context,
                 reads,
                 split -> Batches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
                 emitter);
         this.emitter = emitter;
+        this.watermarks = watermarks;
         bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
         context.metricGroup().setPendingRecordsGauge(() -> pending(FileTask::estimatedRows));
         context.metricGroup().setPendingBytesGauge(() -> pending(FileTask::length));
@@ -53,7 +75,20 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
         emitter.emitTo(output);
-        return super.pollNext(output);
+        InputStatus status = super.pollNext(output);
+        if (watermarks.due() && getNumberOfCurrentlyAssignedSplits() == 0) {
+            watermarks.emitWithNoRow(output);
+        }
+        return status;
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        if (event instanceof WatermarkLimit limit) {
+            watermarks.raiseLimit(limit.eventTime());
+            // Wakes a reader that holds no split.
+            splitFetcherManager.getQueue().notifyAvailable();
+        }
     }
 
     /** After a rescale, a reader may be given the splits of several, in any order. */

@@ -6,7 +6,6 @@ import dev.lakeferry.source.internal.read.TaskBatch;
 import dev.lakeferry.source.internal.spec.EventTime;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
-import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
@@ -20,11 +19,17 @@ import org.jspecify.annotations.Nullable;
 final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> {
     private final MapFunction<RowData, T> converter;
     private final @Nullable EventTime eventTime;
+    private final FileWatermarks watermarks;
     private final int timeIndex;
     private final int timePrecision;
     private @Nullable SourceOutput<T> readerOutput;
 
-    RowEmitter(MapFunction<RowData, T> converter, ReadSpec read, @Nullable EventTime eventTime) {
+    RowEmitter(
+            MapFunction<RowData, T> converter,
+            ReadSpec read,
+            @Nullable EventTime eventTime,
+            FileWatermarks watermarks) {
+        this.watermarks = watermarks;
         this.converter = converter;
         this.eventTime = eventTime;
         this.timeIndex = eventTime == null ? -1 : read.indexOf(eventTime.fieldId());
@@ -45,9 +50,10 @@ final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> 
         SourceOutput<T> output = requireNonNull(readerOutput);
         RowData row = batch.row();
         if (!progress.started() && progress.eventTime() != IcebergSplit.NO_TIME) {
-            output.markActive();
-            // A watermark of t says that no row at t is still to come.
-            output.emitWatermark(new Watermark(progress.eventTime() - 1));
+            watermarks.beforeFirstRow(progress.eventTime(), output);
+        }
+        if (watermarks.due()) {
+            watermarks.emit(output);
         }
         if (eventTime == null || timeIndex < 0 || row.isNullAt(timeIndex)) {
             output.collect(converter.map(row));

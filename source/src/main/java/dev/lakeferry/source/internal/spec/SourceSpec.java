@@ -27,4 +27,9 @@ public record SourceSpec(
         var mapped = new ReadSpec(read.table(), read.output(), read.filter(), time, read.form(), read.key());
         return new SourceSpec(address, tableUuid, mapped, range, packing, interval, toleratedFailures);
     }
+
+    /** Whether readers wait for the enumerator before they raise their watermarks: several of them may have been idle. */
+    public boolean limitsWatermarks(int parallelism) {
+        return packing.eventTime() != null && !range.bounded() && parallelism > 1;
+    }
 }
