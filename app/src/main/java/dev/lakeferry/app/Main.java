@@ -1,6 +1,7 @@
 package dev.lakeferry.app;
 
 import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.app.cli.RunFolders;
 import java.util.Arrays;
 
 /** The entry point of the launcher: it runs jobs in a Flink inside this process. */
@@ -12,6 +13,6 @@ public final class Main {
         boolean verbose = Arrays.stream(args).anyMatch(Lakeferry.VERBOSE::contains);
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", verbose ? "info" : "off");
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showDateTime", "true");
-        System.exit(Lakeferry.commandLine(true).execute(args));
+        System.exit(RunFolders.around(() -> Lakeferry.commandLine(true).execute(args)));
     }
 }

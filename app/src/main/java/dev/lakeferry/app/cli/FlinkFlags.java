@@ -1,10 +1,15 @@
 package dev.lakeferry.app.cli;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.HeartbeatManagerOptions;
 import org.apache.flink.configuration.JobManagerOptions;
@@ -73,6 +78,13 @@ final class FlinkFlags {
             all.addAll(local(
                     chosen.getOptional(CoreOptions.DEFAULT_PARALLELISM).orElseGet(FlinkFlags::defaultParallelism)));
             all.addAll(chosen);
+            if (chosen.contains(CoreOptions.TMP_DIRS)) {
+                all.set(
+                        CoreOptions.TMP_DIRS,
+                        Stream.of(ConfigurationUtils.parseTempDirectories(chosen))
+                                .map(FlinkFlags::runFolderIn)
+                                .collect(Collectors.joining(",")));
+            }
             return new LocalStreamEnvironment(all);
         }
         StreamExecutionEnvironment.getExecutionEnvironment()
@@ -115,6 +127,17 @@ final class FlinkFlags {
         config.set(TaskManagerOptions.NETWORK_MEMORY_MIN, network);
         config.set(TaskManagerOptions.NETWORK_MEMORY_MAX, network);
         return config;
+    }
+
+    private static String runFolderIn(String temp) {
+        try {
+            return RunFolders.in(Path.of(temp)).toString();
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "Cannot write to the temp folder %s (%s). Give -D io.tmp.dirs a folder that you may write to."
+                            .formatted(temp, e),
+                    e);
+        }
     }
 
     private static int defaultParallelism() {
