@@ -7,19 +7,20 @@ import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.source.Budgets;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.RandomHistory;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
@@ -32,60 +33,45 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.highavailability.nonha.embedded.HaLeadershipControl;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 
-/** One seeded run: random commits to a source, random faults in the job that mirrors it, and equal tables at the end. */
+/**
+ * One seeded run: random commits to a source, random faults in the job that mirrors it, a neighbour's upkeep of the
+ * target, and equal tables at the end.
+ */
 final class SoakRun {
-    private static final List<String> KEYED_TARGETS = List.of(
-            "bucket=2",
-            "bucket=-1",
-            "bucket=3 deletion-vectors.enabled=true",
-            "bucket=2 changelog-producer=lookup",
-            "bucket=1");
-
+    private static final int CALM_ROWS = 60;
     private static final AtomicInteger LOST_TASK_MANAGERS = new AtomicInteger();
 
     private final MiniCluster cluster;
     private final Path folder;
     private final Path target;
     private final Random random;
-    private final boolean sync;
-    private final boolean keyed;
-    private final String options;
+    private final Setting setting;
     private final RandomHistory history;
     private final Faults faults;
+    private final Neighbour neighbour;
     private JobClient job;
     private int parallelism = 2;
+    private long checkedSnapshot;
 
-    /** Seeds take turns: the sync job or the two connectors, keyed or keyless. */
     SoakRun(MiniCluster cluster, Path folder, int seed) {
         this.cluster = cluster;
         this.folder = folder;
         this.target = folder.resolve("target");
         this.random = new Random(seed * 0x9E3779B97F4A7C15L);
-        this.sync = seed % 2 == 0;
-        this.keyed = seed % 4 < 2;
-        this.options = (keyed ? KEYED_TARGETS.get(seed / 4 % KEYED_TARGETS.size()) : "") + " commit.min-retry-wait=1ms";
-        this.history = new RandomHistory(folder.resolve("source"), seed, 2 + seed / 4 % 2, keyed);
+        this.setting = Setting.of(seed);
+        this.history = new RandomHistory(folder.resolve("source"), seed, setting.formatVersion(), setting.keyed());
         this.faults = Faults.in(folder);
+        this.neighbour = new Neighbour(target, folder.resolve("neighbour"));
     }
 
-    /** Returns how many faults of each kind struck. */
-    Map<String, Integer> run(int rounds) throws Exception {
+    void run(int rounds) throws Exception {
         commit();
         start(null);
         try {
             for (int round = 0; round < rounds; round++) {
-                for (int armed = 0; armed < 3; armed++) {
-                    Point point = List.of(Point.values()).get(random.nextInt(Point.values().length));
-                    faults.arm(point, point.name().contains("COMMIT") ? random.nextInt(2) : random.nextInt(8));
-                }
-                commit();
-                LockSupport.parkNanos(random.nextInt(200) * 1_000_000L);
-                switch (random.nextInt(9)) {
-                    case 0 -> loseTaskManager();
-                    case 1 -> loseJobManager();
-                    case 2 -> rescale();
-                    case 3, 4, 5 -> awaitEqual();
-                    default -> commit();
+                roundOfFaults();
+                if (round % 4 == 1) {
+                    calmRound();
                 }
             }
             faults.disarm();
@@ -98,26 +84,109 @@ final class SoakRun {
         }
         assertThat(Mirrors.rows(PaimonTables.load(target)))
                 .isEqualTo(Mirrors.plain(history.source().rows()));
-        if (sync && !options.contains("deletion-vectors")) {
-            Mirrors.assertEverySnapshotEqual(history.source(), PaimonTables.load(target));
-        }
+        checkNewSnapshots();
+        neighbour.assertTagsKeptTheirRows();
+    }
+
+    /** How many faults of each kind struck. */
+    Map<String, Integer> struck() {
         return faults.struck();
+    }
+
+    Map<String, Integer> upkeep() {
+        return neighbour.done();
     }
 
     @Override
     public String toString() {
-        return "%s, %s, %s, after %s and %s"
-                .formatted(
-                        sync ? "sync" : "connectors", keyed ? "keyed" : "keyless", options, history, faults.struck());
+        return "%s, after %s, %s and %s".formatted(setting, history, struck(), upkeep());
     }
 
-    /** Only the sync job can take rows out of a table with no key. */
+    private void roundOfFaults() throws Exception {
+        for (int armed = 0; armed < 3; armed++) {
+            Point point = List.of(Point.values()).get(random.nextInt(Point.values().length));
+            faults.arm(point, point.name().contains("COMMIT") ? random.nextInt(2) : random.nextInt(8));
+        }
+        commit();
+        LockSupport.parkNanos(random.nextInt(200) * 1_000_000L);
+        keepUp();
+        switch (random.nextInt(9)) {
+            case 0 -> loseTaskManager();
+            case 1 -> loseJobManager();
+            case 2 -> rescale();
+            case 3, 4, 5 -> awaitEqual();
+            default -> commit();
+        }
+    }
+
+    /**
+     * A restart makes writers forget the table's files, which hides what they get wrong after another job has compacted
+     * those. So here they first take a load and an update with no fault, and then outlive a full compaction.
+     */
+    private void calmRound() throws Exception {
+        faults.disarm();
+        history.appendMany(CALM_ROWS);
+        awaitEqual();
+        update();
+        awaitEqual();
+        neighbour.compact(true);
+        keepUp();
+        update();
+        awaitEqual();
+    }
+
+    /** The neighbour takes its turn, whatever the job is in the middle of. */
+    private void keepUp() throws Exception {
+        switch (random.nextInt(6)) {
+            case 0 -> neighbour.compact(false);
+            case 1 -> neighbour.compact(true);
+            case 2 -> neighbour.compactManifests();
+            case 3 -> neighbour.tag();
+            case 4 -> expire();
+            default -> {
+                neighbour.compactManifests();
+                expire();
+            }
+        }
+    }
+
+    /** The sync job protects the snapshot that it needs. The sink relies on the table's retention time. */
+    private void expire() {
+        checkNewSnapshots();
+        if (setting.sync()) {
+            neighbour.expire();
+        } else {
+            neighbour.expireBeforeTheJobsLastCommit();
+        }
+    }
+
+    /** With deletion vectors, a step's rows show only in the snapshot after its own. */
+    private void checkNewSnapshots() {
+        if (setting.sync() && !(setting.keyed() && setting.options().contains("deletion-vectors"))) {
+            checkedSnapshot =
+                    Mirrors.assertSnapshotsEqual(history.source(), PaimonTables.load(target), checkedSnapshot);
+        }
+    }
+
     private void commit() {
-        if (sync || keyed) {
+        if (takesRowsOut()) {
             history.steps(1);
         } else {
             history.source().append(0, 1 + random.nextInt(20));
         }
+    }
+
+    private void update() {
+        if (takesRowsOut()) {
+            history.updateSome();
+        } else {
+            commit();
+        }
+    }
+
+    /** Only the sync job can take rows out of a table with no key. */
+    private boolean takesRowsOut() {
+        return setting.sync() || setting.keyed();
     }
 
     private void start(String savepoint) throws Exception {
@@ -132,8 +201,10 @@ final class SoakRun {
         Map<String, String> files = Map.of("io-impl", FlakySourceFiles.class.getName());
         PaimonTable table = PaimonTable.at("flaky:" + target);
         var env = Mirrors.environment(parallelism, config);
-        if (sync) {
-            Mirrors.build(env, TableAddress.at(source, files), table.access(), PaimonTables.options(options));
+        Map<String, String> options = PaimonTables.options(setting.options());
+        boolean keyed = setting.keyed();
+        if (setting.sync()) {
+            Mirrors.build(env, TableAddress.at(source, files), table.access(), options, setting.budget());
             // The job has no operator of a user's to fail in.
             env.fromSource(
                             new DataGeneratorSource<>(
@@ -150,11 +221,12 @@ final class SoakRun {
                     .setParallelism(1)
                     .uid("abort");
         } else {
-            var builder = IcebergSource.forTable(IcebergTable.at(source, files)).monitorInterval(Duration.ofMillis(20));
+            var builder = Budgets.with(setting.budget(), IcebergSource.forTable(IcebergTable.at(source, files)))
+                    .monitorInterval(Duration.ofMillis(20));
             var rows = env.fromSource(
                     (keyed ? builder.changes(env) : builder).build(), WatermarkStrategy.noWatermarks(), "source");
             var sink = PaimonSink.forTable(table).createIfMissing(keyed ? List.of("id") : List.of(), List.of());
-            PaimonTables.options(options).forEach(sink::option);
+            options.forEach(sink::option);
             rows.uid("source")
                     .rebalance()
                     .map(new Saboteur(folder), rows.getType())
@@ -180,11 +252,18 @@ final class SoakRun {
                 return Mirrors.rows(PaimonTables.load(target)).equals(expected);
             });
         } catch (AssertionError e) {
+            List<String> actual = Mirrors.rows(PaimonTables.load(target));
             throw new AssertionError(
-                    "The target has %s, and the source %s. %s"
-                            .formatted(Mirrors.rows(PaimonTables.load(target)), expected, diagnosis()),
+                    "The target lacks %s, and has too many of %s. %s"
+                            .formatted(without(expected, actual), without(actual, expected), diagnosis()),
                     e);
         }
+    }
+
+    private static List<String> without(List<String> rows, List<String> others) {
+        List<String> left = new ArrayList<>(rows);
+        others.forEach(left::remove);
+        return left;
     }
 
     /** What the job is doing: enough to tell wrong rows from a hang or a restart loop. */
@@ -204,12 +283,7 @@ final class SoakRun {
                                 task.getTaskNameWithSubtaskIndex(),
                                 task.getExecutionState(),
                                 task.getCurrentExecutionAttempt().getAttemptNumber())));
-        Thread.getAllStackTraces()
-                .forEach((thread, stack) -> Stream.of(stack)
-                        .filter(frame -> frame.getClassName().startsWith("dev.lakeferry"))
-                        .findFirst()
-                        .ifPresent(frame -> text.append("%n%s is in %s".formatted(thread.getName(), frame))));
-        return text.toString();
+        return text + Watchdog.threads();
     }
 
     private void loseTaskManager() throws Exception {

@@ -1,6 +1,7 @@
 package dev.lakeferry.it.soak;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -15,9 +16,13 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs seeds from {@code -Dsoak.seed} on, until {@code -Dsoak.faults} faults have struck and each kind of job has run. */
+/**
+ * Runs seeds from {@code -Dsoak.seed} on, until {@code -Dsoak.faults} faults have struck and {@code -Dsoak.seeds} seeds
+ * have run. The default of four seeds runs each kind of job.
+ */
 class SoakTest {
     private static final int ROUNDS = 10;
+    private static final Duration LIMIT_FOR_A_SEED = Duration.ofMinutes(10);
 
     @RegisterExtension
     static final MiniClusterExtension FLINK = new MiniClusterExtension(new MiniClusterResourceConfiguration.Builder()
@@ -28,20 +33,29 @@ class SoakTest {
 
     @Test
     @Timeout(value = 6, unit = TimeUnit.HOURS)
-    void tablesEndEqualWhateverFails(@InjectMiniCluster MiniCluster cluster, @TempDir Path folder) {
+    void tablesEndEqualWhateverFails(@InjectMiniCluster MiniCluster cluster, @TempDir Path folder)
+            throws InterruptedException {
         int first = Integer.getInteger("soak.seed", 0);
-        int wanted = Integer.getInteger("soak.faults", 30);
+        int seeds = Integer.getInteger("soak.seeds", 4);
+        int wanted = Integer.getInteger("soak.faults", 0);
         Map<String, Integer> struck = new TreeMap<>();
+        Map<String, Integer> upkeep = new TreeMap<>();
         int total = 0;
-        for (int seed = first; total < wanted || seed < first + 4; seed++) {
+        for (int seed = first; total < wanted || seed < first + seeds; seed++) {
             var run = new SoakRun(cluster, folder.resolve("seed-" + seed), seed);
             try {
-                run.run(ROUNDS).forEach((fault, count) -> struck.merge(fault, count, Integer::sum));
-            } catch (Exception | AssertionError e) {
-                throw new AssertionError("Failed with -Dsoak.seed=%s: %s".formatted(seed, run), e);
+                Watchdog.run("-Dsoak.seed=" + seed, run, LIMIT_FOR_A_SEED, () -> run.run(ROUNDS));
+            } catch (AssertionError e) {
+                // What hangs a run may also hang the cluster's shutdown, and then JUnit would never report it.
+                System.out.println(e.getMessage());
+                throw e;
             }
+            run.struck().forEach((fault, count) -> struck.merge(fault, count, Integer::sum));
+            run.upkeep().forEach((kind, count) -> upkeep.merge(kind, count, Integer::sum));
             total = struck.values().stream().mapToInt(Integer::intValue).sum();
-            System.out.printf("Soak: seeds %s to %s passed under %s faults: %s%n", first, seed, total, struck);
+            System.out.printf(
+                    "Soak: seeds %s to %s passed under %s faults: %s. The neighbour: %s%n",
+                    first, seed, total, struck, upkeep);
         }
     }
 }

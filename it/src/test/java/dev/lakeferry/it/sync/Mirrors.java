@@ -10,6 +10,7 @@ import dev.lakeferry.app.mirror.Setup;
 import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.spec.Budget;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
@@ -58,9 +59,19 @@ public final class Mirrors {
     public static void build(
             StreamExecutionEnvironment env, TableAddress source, TableAccess target, Map<String, String> options)
             throws IOException {
+        build(env, source, target, options, Budget.DEFAULT);
+    }
+
+    public static void build(
+            StreamExecutionEnvironment env,
+            TableAddress source,
+            TableAccess target,
+            Map<String, String> options,
+            Budget budget)
+            throws IOException {
         var request = new Request(
                 source, target, Definition.whole(), false, options, false, false, false, Duration.ofMillis(20));
-        SyncJob.build(env, Setup.prepare(request, env.getParallelism()));
+        SyncJob.build(env, Setup.prepare(request.withBudget(budget), env.getParallelism()));
     }
 
     public static List<String> rows(FileStoreTable table) {
@@ -80,10 +91,7 @@ public final class Mirrors {
 
     /** Waits until the target has the source's head, in the source's columns. */
     public static void awaitEqual(JobClient job, TestTable source, Path target) {
-        await(() -> {
-            if (job.getJobStatus().get().isGloballyTerminalState()) {
-                job.getJobExecutionResult().get();
-            }
+        await(job, () -> {
             FileStoreTable table = PaimonTables.load(target);
             Position.Found found = Position.find(table);
             return found.position() != null
@@ -98,19 +106,43 @@ public final class Mirrors {
 
     /** Holds each Paimon snapshot against the Iceberg snapshot that it records, where the columns never changed. */
     public static void assertEverySnapshotEqual(TestTable source, FileStoreTable target) {
+        assertSnapshotsEqual(source, target, 0);
+    }
+
+    /** The same for the snapshots after one that was checked before. Returns the last that it checked. */
+    public static long assertSnapshotsEqual(TestTable source, FileStoreTable target, long checked) {
         Map<String, List<String>> expected = new HashMap<>();
-        String recorded = null;
+        Map<String, String> position = null;
+        long last = checked;
         for (Snapshot snapshot : PaimonTables.snapshots(target)) {
-            recorded = snapshot.properties() == null
-                    ? recorded
-                    : snapshot.properties().get("lakeferry.snapshot-id");
-            List<String> rows = recorded == null
-                    ? List.of()
-                    : expected.computeIfAbsent(recorded, id -> plain(Rows.of(source.table(), Long.valueOf(id))));
-            assertThat(rows(target.copy(Map.of("scan.snapshot-id", "" + snapshot.id()))))
-                    .as("Paimon snapshot %s", snapshot.id())
-                    .isEqualTo(rows);
+            if (snapshot.properties() != null && snapshot.properties().containsKey("lakeferry.format")) {
+                position = snapshot.properties();
+            } else if (snapshot.id() == Snapshot.FIRST_SNAPSHOT_ID) {
+                position = Map.of();
+            }
+            // With no position so far, this is a compaction of a snapshot that has expired.
+            if (snapshot.id() > checked && position != null) {
+                String recorded = position.get("lakeferry.snapshot-id");
+                List<String> rows = recorded == null
+                        ? List.of()
+                        : expected.computeIfAbsent(recorded, id -> plain(Rows.of(source.table(), Long.valueOf(id))));
+                assertThat(rows(target.copy(Map.of("scan.snapshot-id", "" + snapshot.id()))))
+                        .as("Paimon snapshot %s", snapshot.id())
+                        .isEqualTo(rows);
+                last = snapshot.id();
+            }
         }
+        return last;
+    }
+
+    /** Stops waiting, with the job's own failure, if it fails. */
+    public static void await(JobClient job, Callable<Boolean> condition) {
+        await(() -> {
+            if (job.getJobStatus().get().isGloballyTerminalState()) {
+                job.getJobExecutionResult().get();
+            }
+            return condition.call();
+        });
     }
 
     public static void await(Callable<Boolean> condition) {

@@ -112,6 +112,22 @@ public final class RandomHistory {
         return this;
     }
 
+    /** One append of at least this many rows. */
+    public void appendMany(int count) {
+        log.add("append many");
+        List<Record> rows = new ArrayList<>();
+        while (rows.size() < count) {
+            rows.addAll(fresh());
+        }
+        source.append(rows);
+    }
+
+    /** One commit that updates some rows and deletes others, in a table that has rows. */
+    public void updateSome() {
+        log.add("update some");
+        updateByPosition();
+    }
+
     @Override
     public String toString() {
         return log.toString();

@@ -1,0 +1,13 @@
+package dev.lakeferry.source;
+
+import dev.lakeferry.source.internal.spec.Budget;
+
+/** Lets tests in other packages give a source a budget, which users cannot. */
+public final class Budgets {
+    private Budgets() {}
+
+    public static IcebergSourceBuilder with(Budget budget, IcebergSourceBuilder builder) {
+        builder.settings().budget = budget;
+        return builder;
+    }
+}
