@@ -136,6 +136,20 @@
             </exclusion>
           </exclusions>
         </dependency>
+        <!-- As the peers above. -->
+        <dependency>
+          <groupId>dev.lakeferry</groupId>
+          <artifactId>lakeferry-peer-spark</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
       </dependencies>
       <build>
         <plugins>

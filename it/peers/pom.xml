@@ -80,4 +80,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Only the deployment tests download Spark. -->
+    <profile>
+      <id>deployment</id>
+      <modules>
+        <module>spark</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

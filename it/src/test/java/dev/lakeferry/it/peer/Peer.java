@@ -46,14 +46,24 @@ public enum Peer {
 
     /** Prepares a run of the class with this simple name, which may also use the classes in {@code more}. */
     public PeerRun program(String name, Path... more) {
-        String jars = Stream.concat(Stream.of(classpath()), Stream.of(more).map(Path::toString))
+        return programOf(module, name, more);
+    }
+
+    /** The same with the jars of any module in {@code it/peers}. */
+    static PeerRun programOf(String module, String name, Path... more) {
+        String jars = Stream.concat(
+                        Stream.of(classpathOf(module)), Stream.of(more).map(Path::toString))
                 .collect(Collectors.joining(File.pathSeparator));
-        Path classes = COMPILED.computeIfAbsent(module + "/" + name, folder -> compile(name, folder, jars));
+        Path classes = COMPILED.computeIfAbsent(module + "/" + name, folder -> compile(module, name, folder, jars));
         return new PeerRun(classes + File.pathSeparator + jars, PACKAGE + name);
     }
 
     /** This peer's jars, in the form that {@code java -cp} takes. */
     public String classpath() {
+        return classpathOf(module);
+    }
+
+    private static String classpathOf(String module) {
         try {
             return Files.readString(ROOT.resolve("it/peers").resolve(module).resolve("target/classpath.txt"));
         } catch (IOException e) {
@@ -61,7 +71,7 @@ public enum Peer {
         }
     }
 
-    private Path compile(String name, String folder, String jars) {
+    private static Path compile(String module, String name, String folder, String jars) {
         Path classes = ROOT.resolve("it/target/peers").resolve(folder);
         var messages = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler()
