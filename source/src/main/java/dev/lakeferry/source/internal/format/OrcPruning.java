@@ -2,17 +2,17 @@ package dev.lakeferry.source.internal.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.source.internal.filter.ColumnStats;
+import dev.lakeferry.source.internal.filter.RowFilter;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.HashMap;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.DataFiles;
+import java.util.function.Predicate;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.Metrics;
-import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.BoundReference;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -31,68 +31,68 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides from an ORC stripe's statistics whether it can hold a row that passes the filter. */
 final class OrcPruning {
-    /** ORC keeps a timestamp's bounds in milliseconds, and can shift one just before 1970 by a second. */
-    private static final long SLACK_MILLIS = 1001;
-
     private final Reader file;
-    private final Map<NestedField, Integer> filtered = new HashMap<>();
-    private final InclusiveMetricsEvaluator evaluator;
+    private final Schema schema;
     private final List<StripeStatistics> statistics;
+    private final Predicate<Integer> mayMatch;
 
     private record Bounds(Object lower, Object upper) {}
 
     OrcPruning(Reader file, Map<Integer, TypeDescription> columns, Projection projection, FieldBinding binding)
             throws IOException {
         this.file = file;
+        this.schema = projection.schema();
         // Older writers got the bounds of strings, timestamps or decimals wrong.
-        boolean trusted = file.getWriterVersion().includes(OrcFile.WriterVersion.ORC_517);
-        Expression filter = SafePruning.of(projection, field -> {
-            boolean usable = trusted && binding.isStored(field);
-            if (usable) {
-                filtered.put(field, requireNonNull(columns.get(field.fieldId())).getId());
+        boolean used = file.getWriterVersion().includes(OrcFile.WriterVersion.ORC_517)
+                && projection.pruning().op() != Expression.Operation.TRUE;
+        this.statistics = used ? file.getStripeStatistics() : List.of();
+        this.mayMatch = RowFilter.compile(schema.asStruct(), projection.pruning(), predicate -> {
+            NestedField field = predicate.ref().field();
+            // The file says nothing of a column that comes from the partition or a default.
+            if (!(predicate.term() instanceof BoundReference<?>) || !binding.isStored(field)) {
+                return stripe -> true;
             }
-            return usable;
+            int column = requireNonNull(columns.get(field.fieldId())).getId();
+            return stripe -> stats(stripe, field, column).mayMatch(predicate);
         });
-        this.evaluator = new InclusiveMetricsEvaluator(projection.schema(), filter);
-        this.statistics = filtered.isEmpty() ? List.of() : file.getStripeStatistics();
     }
 
     boolean mayMatch(int stripe) {
-        if (stripe >= statistics.size()) {
-            return true;
-        }
+        return stripe >= statistics.size() || mayMatch.test(stripe);
+    }
+
+    private ColumnStats stats(int stripe, NestedField field, int index) {
         long rows = file.getStripes().get(stripe).getNumberOfRows();
-        ColumnStatistics[] columns = statistics.get(stripe).getColumnStatistics();
-        Map<Integer, Long> values = new HashMap<>();
-        Map<Integer, Long> nulls = new HashMap<>();
-        Map<Integer, ByteBuffer> lower = new HashMap<>();
-        Map<Integer, ByteBuffer> upper = new HashMap<>();
-        filtered.forEach((field, index) -> {
-            ColumnStatistics column = columns[index];
-            values.put(field.fieldId(), rows);
-            nulls.put(field.fieldId(), rows - column.getNumberOfValues());
-            Bounds bounds = column.getNumberOfValues() == 0 ? null : bounds(field.type(), column);
-            if (bounds != null) {
-                lower.put(field.fieldId(), Conversions.toByteBuffer(field.type(), bounds.lower()));
-                upper.put(field.fieldId(), Conversions.toByteBuffer(field.type(), bounds.upper()));
-            }
-        });
-        return evaluator.eval(DataFiles.builder(PartitionSpec.unpartitioned())
-                .withPath("stripe")
-                .withFormat(FileFormat.ORC)
-                .withFileSizeInBytes(0)
-                .withMetrics(new Metrics(rows, null, values, nulls, null, lower, upper))
-                .build());
+        ColumnStatistics column = statistics.get(stripe).getColumnStatistics()[index];
+        Bounds bounds = column.getNumberOfValues() == 0 ? null : bounds(field.type(), column);
+        // A writer that keeps no statistics leaves a count of no values, and no mark of a null.
+        boolean counted = column.getNumberOfValues() > 0 || column.hasNull();
+        return ColumnStats.of(
+                schema,
+                field.fieldId(),
+                new ColumnStats.Recorded(
+                        FileFormat.ORC,
+                        rows,
+                        counted ? rows - column.getNumberOfValues() : null,
+                        null,
+                        bounds == null ? null : Conversions.toByteBuffer(field.type(), bounds.lower()),
+                        bounds == null ? null : Conversions.toByteBuffer(field.type(), bounds.upper())));
     }
 
     private static @Nullable Bounds bounds(Type type, ColumnStatistics column) {
         if (column instanceof IntegerColumnStatistics numbers) {
-            return type.typeId() == Type.TypeID.INTEGER
-                    ? new Bounds((int) numbers.getMinimum(), (int) numbers.getMaximum())
-                    : new Bounds(numbers.getMinimum(), numbers.getMaximum());
+            long lower = numbers.getMinimum();
+            long upper = numbers.getMaximum();
+            return switch (type.typeId()) {
+                case INTEGER ->
+                    lower == (int) lower && upper == (int) upper ? new Bounds((int) lower, (int) upper) : null;
+                case LONG, TIME -> new Bounds(lower, upper);
+                default -> null;
+            };
         } else if (column instanceof DateColumnStatistics dates && type.typeId() == Type.TypeID.DATE) {
             return new Bounds((int) dates.getMinimumDayOfEpoch(), (int) dates.getMaximumDayOfEpoch());
         } else if (column instanceof StringColumnStatistics strings
+                && type.typeId() == Type.TypeID.STRING
                 && strings.getMinimum() != null
                 && strings.getMaximum() != null) {
             return new Bounds(strings.getMinimum(), strings.getMaximum());
@@ -101,14 +101,14 @@ final class OrcPruning {
                 && decimals.getMinimum() != null
                 && decimals.getMaximum() != null) {
             return new Bounds(
-                    decimals.getMinimum().bigDecimalValue().setScale(decimal.scale()),
-                    decimals.getMaximum().bigDecimalValue().setScale(decimal.scale()));
+                    decimals.getMinimum().bigDecimalValue().setScale(decimal.scale(), RoundingMode.FLOOR),
+                    decimals.getMaximum().bigDecimalValue().setScale(decimal.scale(), RoundingMode.CEILING));
         } else if (column instanceof TimestampColumnStatistics times
                 && type.typeId() == Type.TypeID.TIMESTAMP
                 && times.getMinimumUTC() != null
                 && times.getMaximumUTC() != null) {
-            long lower = times.getMinimumUTC().getTime() - SLACK_MILLIS;
-            long upper = times.getMaximumUTC().getTime() + SLACK_MILLIS;
+            long lower = times.getMinimumUTC().getTime();
+            long upper = times.getMaximumUTC().getTime();
             boolean fits = lower > Long.MIN_VALUE / 1000 && upper < Long.MAX_VALUE / 1000;
             return fits ? new Bounds(lower * 1000, upper * 1000) : null;
         }

@@ -10,13 +10,15 @@ import org.apache.iceberg.Table;
 /** The deletes that can make rows of a file in both snapshots disappear, or those that can bring rows back. */
 final class ChangedDeletes {
     private final Table table;
+    private final ManifestStats stats;
     private final List<Delete> deletes;
     private final DeleteIndex index;
 
-    ChangedDeletes(Table table, List<Delete> deletes) {
+    ChangedDeletes(Table table, ManifestStats stats, List<Delete> deletes) {
+        this.stats = stats;
         this.table = table;
         this.deletes = deletes;
-        this.index = DeleteIndex.of(table.schema(), deletes);
+        this.index = DeleteIndex.of(stats, deletes);
     }
 
     boolean mayReach(ManifestFile manifest) {
@@ -24,7 +26,7 @@ final class ChangedDeletes {
         return deletes.stream()
                 .filter(delete -> delete.ref().file().sequence() >= manifest.minSequenceNumber())
                 .anyMatch(delete -> delete.file().specId() == spec.specId()
-                        ? Partitions.mayHold(manifest, delete.file(), spec)
+                        ? stats.mayHold(manifest, delete.file(), spec)
                         : delete.global() || delete.dataPath() != null);
     }
 

@@ -3,15 +3,11 @@ package dev.lakeferry.source.internal.plan;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.StoredFile;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +43,7 @@ record Delete(DeleteRef ref, DeleteFile file, @Nullable String dataPath) {
     }
 
     /** For a data file in this delete's scope: whether the delete is new enough, and statistics leave a match open. */
-    boolean reaches(DataFile data, Schema schema) {
+    boolean reaches(DataFile data, ManifestStats stats) {
         long sequence = ref.file().sequence();
         if (!equality()) {
             return sequence >= data.dataSequenceNumber();
@@ -56,23 +52,10 @@ record Delete(DeleteRef ref, DeleteFile file, @Nullable String dataPath) {
             return false;
         }
         for (int id : ref.equalityIds()) {
-            Type type = schema.findType(id);
-            if (type != null
-                    && Bounds.ordered(type)
-                    && (hasNoNulls(file, id) || hasNoNulls(data, id))
-                    && (Bounds.below(type, stat(file.upperBounds(), id), stat(data.lowerBounds(), id))
-                            || Bounds.below(type, stat(data.upperBounds(), id), stat(file.lowerBounds(), id)))) {
+            if (!stats.column(file, id).mayOverlap(stats.column(data, id))) {
                 return false;
             }
         }
         return true;
-    }
-
-    private static boolean hasNoNulls(ContentFile<?> content, int id) {
-        return Long.valueOf(0).equals(stat(content.nullValueCounts(), id));
-    }
-
-    private static <T> @Nullable T stat(@Nullable Map<Integer, T> stats, int id) {
-        return stats == null ? null : stats.get(id);
     }
 }

@@ -10,12 +10,11 @@ import java.util.PriorityQueue;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the deletes that apply to a data file, by the rules of the Iceberg specification. */
 final class DeleteIndex {
-    private final Schema schema;
+    private final ManifestStats stats;
     private final Function<ManifestFile, List<Delete>> reader;
     private final PriorityQueue<ManifestFile> unread = new PriorityQueue<>(
             Comparator.comparingLong(ManifestFile::sequenceNumber).reversed());
@@ -24,14 +23,14 @@ final class DeleteIndex {
     private final Map<String, List<Delete>> byPath = new HashMap<>();
 
     /** A manifest is read only once a data file is old enough for it to matter, so new files cost no old deletes. */
-    DeleteIndex(Schema schema, List<ManifestFile> manifests, Function<ManifestFile, List<Delete>> reader) {
-        this.schema = schema;
+    DeleteIndex(ManifestStats stats, List<ManifestFile> manifests, Function<ManifestFile, List<Delete>> reader) {
+        this.stats = stats;
         this.reader = reader;
         unread.addAll(manifests);
     }
 
-    static DeleteIndex of(Schema schema, List<Delete> deletes) {
-        var index = new DeleteIndex(schema, List.of(), manifest -> List.of());
+    static DeleteIndex of(ManifestStats stats, List<Delete> deletes) {
+        var index = new DeleteIndex(stats, List.of(), manifest -> List.of());
         deletes.forEach(index::add);
         return index;
     }
@@ -61,7 +60,7 @@ final class DeleteIndex {
 
     private void collect(@Nullable List<Delete> candidates, DataFile data, List<DeleteRef> found) {
         for (Delete delete : candidates == null ? List.<Delete>of() : candidates) {
-            if (delete.reaches(data, schema)) {
+            if (delete.reaches(data, stats)) {
                 found.add(delete.ref());
             }
         }
@@ -70,10 +69,14 @@ final class DeleteIndex {
     private void add(Delete delete) {
         if (delete.global()) {
             global.add(delete);
-        } else if (delete.dataPath() != null) {
+            return;
+        }
+        if (delete.dataPath() != null) {
             byPath.computeIfAbsent(delete.dataPath(), path -> new ArrayList<>(1))
                     .add(delete);
-        } else {
+        }
+        // Unless the delete names its data file, that path came from its bounds.
+        if (delete.dataPath() == null || (!stats.used() && delete.file().referencedDataFile() == null)) {
             byPartition
                     .computeIfAbsent(Partitions.key(delete.file()), key -> new ArrayList<>())
                     .add(delete);

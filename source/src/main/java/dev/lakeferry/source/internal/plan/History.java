@@ -105,7 +105,7 @@ public final class History {
 
     /**
      * The next move from one snapshot towards a different one. It takes in as many snapshots as it may, so a backlog
-     * coalesces, but it ends at a compaction, whose files then need no reading.
+     * coalesces, but it ends at a compaction, which is stepped over if it is shown to have changed no row.
      */
     public Move next(@Nullable Long from, @Nullable Snapshot target, Form form, Range range) {
         required(table, from);
@@ -121,8 +121,10 @@ public final class History {
         Predicate<Snapshot> read = snapshot -> form == Form.APPENDS ? appends(snapshot) : !compacts(snapshot);
         Snapshot first = path.get(0);
         if (!read.test(first)) {
-            checkSkippable(first, range);
-            return new Move(first.snapshotId(), false);
+            if (form == Form.APPENDS) {
+                checkSkippable(first, range);
+            }
+            return new Move(first.snapshotId(), form != Form.APPENDS && !changesNothing(first));
         }
         List<Snapshot> run =
                 path.stream().takeWhile(read).limit(range.maxSnapshots()).toList();
@@ -130,30 +132,43 @@ public final class History {
     }
 
     /**
-     * If the snapshot has expired, the next one towards the target, provided that it only appends or compacts: what it
+     * If the snapshot has expired, the next one towards the target, provided that it only appends or changes nothing: what it
      * changed is then known without its parent. Otherwise null.
      */
     @Nullable
-    Snapshot childOfExpired(@Nullable Long id, @Nullable Snapshot target) {
+    Snapshot childOfExpired(@Nullable Long id, @Nullable Snapshot target, Range range) {
         List<Snapshot> path = id == null || table.snapshot(id) != null ? null : between(id, target);
         Snapshot child = path == null || path.isEmpty() ? null : path.get(0);
-        return child != null && (appends(child) || compacts(child)) ? child : null;
+        return child != null && (appends(child) || (compacts(child) && range.skipChanges()) || changesNothing(child))
+                ? child
+                : null;
     }
 
     static boolean appends(Snapshot snapshot) {
         return DataOperations.APPEND.equals(snapshot.operation());
     }
 
-    static boolean compacts(Snapshot snapshot) {
+    /** Whether this is a compaction, or another rewrite, that is shown to have left every row in place. */
+    boolean changesNothing(Snapshot snapshot) {
+        return compacts(snapshot) && Rewrite.changedNothing(table, snapshot);
+    }
+
+    private static boolean compacts(Snapshot snapshot) {
         return DataOperations.REPLACE.equals(snapshot.operation());
     }
 
     /** For a snapshot that an appends-only read does not read. */
     void checkSkippable(Snapshot snapshot, Range range) {
-        if (!compacts(snapshot) && !range.skipChanges()) {
+        if (!range.skipChanges() && !changesNothing(snapshot)) {
             throw new Refusal(
-                    "Cannot read only the appends of %s: snapshot %s is of kind '%s', so rows were removed or replaced. Read it with changes(env), or call skipOverwritesAndDeletes() to pass over such snapshots."
-                            .formatted(table.name(), snapshot.snapshotId(), snapshot.operation()));
+                    "Cannot read only the appends of %s: snapshot %s is of kind '%s', %s. Read it with changes(env), or call skipOverwritesAndDeletes() to pass over such snapshots."
+                            .formatted(
+                                    table.name(),
+                                    snapshot.snapshotId(),
+                                    snapshot.operation(),
+                                    compacts(snapshot)
+                                            ? "and its row counts do not show that it kept every row"
+                                            : "so rows were removed or replaced"));
         }
     }
 

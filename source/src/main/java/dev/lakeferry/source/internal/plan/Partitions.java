@@ -7,9 +7,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.StructLike;
@@ -52,27 +52,23 @@ public final class Partitions {
             if (field.transform().isIdentity() && type != null) {
                 constants.put(
                         field.sourceId(),
-                        Conversions.toByteBuffer(type, file.partition().get(i, Object.class)));
+                        Conversions.toByteBuffer(
+                                type, promoted(type, file.partition().get(i, Object.class))));
             }
         }
         return constants;
     }
 
-    /** Whether the manifest's summaries leave it open that it lists a file in the partition of {@code file}. */
-    static boolean mayHold(ManifestFile manifest, ContentFile<?> file, PartitionSpec spec) {
-        List<ManifestFile.PartitionFieldSummary> summaries = manifest.partitions();
-        for (int i = 0; summaries != null && i < summaries.size(); i++) {
-            Type type = spec.partitionType().fields().get(i).type();
-            Object value = file.partition().get(i, Object.class);
-            if (value != null && Bounds.ordered(type)) {
-                ByteBuffer bytes = Conversions.toByteBuffer(type, value);
-                if (Bounds.below(type, bytes, summaries.get(i).lowerBound())
-                        || Bounds.below(type, summaries.get(i).upperBound(), bytes)) {
-                    return false;
-                }
-            }
+    /** A manifest from before a date column became a timestamp still gives days. */
+    private static @Nullable Object promoted(Type type, @Nullable Object value) {
+        if (!(value instanceof Integer days)) {
+            return value;
         }
-        return true;
+        return switch (type.typeId()) {
+            case TIMESTAMP -> (Object) TimeUnit.DAYS.toMicros(days);
+            case TIMESTAMP_NANO -> (Object) TimeUnit.DAYS.toNanos(days);
+            default -> value;
+        };
     }
 
     public static PartitionSpec spec(Table table, int id) {

@@ -125,7 +125,7 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         Snapshot target = target(table, cursor);
         while (cursor.epoch() == null && !Objects.equals(cursor.snapshotId(), StartPoint.idOf(target))) {
             Long at = cursor.snapshotId();
-            Snapshot child = history.childOfExpired(at, target);
+            Snapshot child = history.childOfExpired(at, target, range);
             if (child != null) {
                 cursor = History.appends(child)
                         ? cursor.at(at, Epoch.of(Epoch.Kind.OWN_FILES, null, child.snapshotId()))

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class SnapshotDiff {
     private final Table table;
+    private final ManifestStats stats;
     private final DataManifests manifests;
     private final Listing from;
     private final Listing to;
@@ -49,11 +50,12 @@ public final class SnapshotDiff {
             @Nullable Snapshot toSnapshot,
             boolean statistics) {
         this.table = table;
-        this.from = list(table, fromSnapshot, cache);
-        this.to = list(table, toSnapshot, cache);
+        this.stats = new ManifestStats(table, read.statistics());
+        this.from = list(table, fromSnapshot, stats, cache);
+        this.to = list(table, toSnapshot, stats, cache);
         cache.keepOnly(table, from.deleteManifests(), to.deleteManifests());
         this.manifests = new DataManifests(
-                table, read, statistics || !to.deleteManifests().isEmpty());
+                table, read, stats, statistics || !to.deleteManifests().isEmpty());
         this.addedSide = fromSnapshot == null ? Side.LOADED : Side.ADDED;
         this.keptFiles = new KeptFiles(manifests, from.data(), to.data());
 
@@ -72,8 +74,8 @@ public final class SnapshotDiff {
                     .filter(delete -> delete.ref().kind() == DeleteRef.Kind.VECTOR)
                     .forEach(kills::add);
         }
-        this.killing = new ChangedDeletes(table, kills);
-        this.reviving = new ChangedDeletes(table, revives);
+        this.killing = new ChangedDeletes(table, stats, kills);
+        this.reviving = new ChangedDeletes(table, stats, revives);
     }
 
     /** The files that rows left, after the given place. */
@@ -158,10 +160,9 @@ public final class SnapshotDiff {
         return deletes;
     }
 
-    private static Listing list(Table table, @Nullable Snapshot snapshot, DeleteManifests cache) {
+    private static Listing list(Table table, @Nullable Snapshot snapshot, ManifestStats stats, DeleteManifests cache) {
         List<ManifestFile> data = Manifests.data(table, snapshot);
         List<ManifestFile> deletes = Manifests.deletes(table, snapshot);
-        return new Listing(
-                data, deletes, new DeleteIndex(table.schema(), deletes, manifest -> cache.read(table, manifest)));
+        return new Listing(data, deletes, new DeleteIndex(stats, deletes, manifest -> cache.read(table, manifest)));
     }
 }

@@ -63,12 +63,14 @@ public final class StartPoint {
         if (History.appends(first)) {
             return empty.at(null, Epoch.of(Epoch.Kind.OWN_FILES, null, first.snapshotId()));
         }
-        if (form != Form.APPENDS && !History.compacts(first)) {
+        var history = new History(table, range.branch());
+        if (form == Form.APPENDS) {
+            history.checkSkippable(first, range);
+        } else if (!history.changesNothing(first)) {
             throw new Refusal(
                     "Cannot read what snapshot %s of %s changed: its parent has expired. Start after it, or from the full table."
                             .formatted(first.snapshotId(), table.name()));
         }
-        new History(table, range.branch()).checkSkippable(first, range);
         return empty.at(first.snapshotId(), null);
     }
 

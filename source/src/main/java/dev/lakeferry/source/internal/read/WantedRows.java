@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.read;
 
+import dev.lakeferry.source.internal.filter.RowFilter;
 import dev.lakeferry.source.internal.read.Deletes.Target;
 import dev.lakeferry.source.internal.record.RowStruct;
 import dev.lakeferry.source.internal.spec.ReadSpec;
@@ -11,10 +12,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.expressions.Evaluator;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Works out which rows each task stands for, from delete files and from only the columns that decide it. */
@@ -83,12 +86,12 @@ public final class WantedRows {
             return;
         }
         Schema columns = read.filterColumns();
-        Expression filter = read.filter();
-        var evaluator = new Evaluator(columns.asStruct(), filter, true);
+        Expression pruning = read.statistics() ? read.filter() : Expressions.alwaysTrue();
+        Predicate<StructLike> passes = RowFilter.of(columns.asStruct(), read.filter());
         var struct = new RowStruct(columns.asStruct(), TimeMapping.MICROS);
         var passed = new RoaringBitmap();
-        files.forEach(files.open(task, columns, TimeMapping.MICROS, filter, rows), (row, position) -> {
-            if (evaluator.eval(struct.wrap(row))) {
+        files.forEach(files.open(task, columns, TimeMapping.MICROS, pruning, rows), (row, position) -> {
+            if (passes.test(struct.wrap(row))) {
                 passed.add(position);
             }
         });

@@ -8,7 +8,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Binder;
 import org.apache.iceberg.expressions.BoundPredicate;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.ExpressionVisitors;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.NamedReference;
@@ -18,15 +17,15 @@ import org.apache.iceberg.expressions.UnboundTransform;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.types.Types;
 
-/** Brings a user's filter into a form on which statistics and rows always agree. */
+/** Checks a user's filter, and brings it into the form that the planner and the readers take. */
 @Internal
 public final class Filters {
     private Filters() {}
 
     /**
      * Spells columns as the schema does, removes {@code not}, and makes an ordering comparison false for null and NaN.
-     * Iceberg's statistics take that for granted while its row evaluator sorts null first and NaN last, so without this
-     * a row's fate would depend on the other rows of its file.
+     * Binding would otherwise let them pass a comparison with a value beyond the column's range, which it takes for
+     * always true.
      */
     public static Expression normalize(Expression filter, Columns columns) {
         Expression normal = new Normalizer(columns).rewrite(filter);
@@ -76,15 +75,15 @@ public final class Filters {
                                 .formatted(name));
             }
             Expression renamed = renamed(predicate, name);
-            Operation op = predicate.op();
-            if (op == Operation.LT || op == Operation.LT_EQ) {
-                return Expressions.and(Expressions.notNull(name), renamed);
-            }
             boolean floating = field.type() instanceof Types.FloatType || field.type() instanceof Types.DoubleType;
-            if (floating && (op == Operation.GT || op == Operation.GT_EQ)) {
-                return Expressions.and(Expressions.notNaN(name), renamed);
-            }
-            return renamed;
+            return switch (predicate.op()) {
+                case LT, LT_EQ, GT, GT_EQ ->
+                    Expressions.and(
+                            Expressions.notNull(name),
+                            floating ? Expressions.notNaN(name) : Expressions.alwaysTrue(),
+                            renamed);
+                default -> renamed;
+            };
         }
 
         // Literals pass through Expressions.predicate as they are, whatever the type of the term.

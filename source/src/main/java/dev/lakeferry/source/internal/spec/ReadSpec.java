@@ -20,13 +20,30 @@ import org.apache.iceberg.types.Types;
  * @param table the whole schema that the names in {@code filter} belong to
  * @param filter as {@link Filters#normalize} gives it
  * @param key field ids of top-level columns of {@code output}; empty unless the form is upserts
+ * @param statistics whether statistics and partition values may spare the read a file, a part of one, or a delete
  */
 @Internal
-public record ReadSpec(Schema table, Schema output, Expression filter, TimeMapping time, Form form, List<Integer> key)
+public record ReadSpec(
+        Schema table,
+        Schema output,
+        Expression filter,
+        TimeMapping time,
+        Form form,
+        List<Integer> key,
+        boolean statistics)
         implements Serializable {
 
     public ReadSpec {
         key = List.copyOf(key);
+    }
+
+    public ReadSpec(Schema table, Schema output, Expression filter, TimeMapping time, Form form, List<Integer> key) {
+        this(table, output, filter, time, form, key, true);
+    }
+
+    /** The same rows, found by reading every file, so that wrong statistics cannot hide one. */
+    public ReadSpec withoutStatistics() {
+        return new ReadSpec(table, output, filter, time, form, key, false);
     }
 
     /** The type of the emitted rows. An upsert's delete holds only the key, so there the other columns are nullable. */

@@ -5,6 +5,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.source.internal.filter.RowFilter;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
@@ -20,7 +21,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.expressions.Evaluator;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
@@ -76,12 +76,12 @@ class PruningTest {
             Object value = SCHEMA.accessorForField(SCHEMA.findField(name).fieldId())
                     .get(internal.wrap(RECORDS.get(random.nextInt(RECORDS.size()))));
             Expression filter = filter(name, value, random);
-            var evaluator = new Evaluator(SCHEMA.asStruct(), filter);
+            var passes = RowFilter.of(SCHEMA.asStruct(), filter);
             Set<Long> read = new HashSet<>();
             read(file, SCHEMA.select(name), filter).forEach(row -> read.add(row.position()));
             assertThat(RECORDS.stream()
                             .filter(record ->
-                                    evaluator.eval(internal.wrap(record)) && !read.contains(record.get(0, Long.class))))
+                                    passes.test(internal.wrap(record)) && !read.contains(record.get(0, Long.class))))
                     .as("%s", filter)
                     .isEmpty();
             pruned += read.size() < RECORDS.size() ? 1 : 0;
