@@ -45,6 +45,8 @@ public final class EpochPlan implements Closeable {
     private final Packer packer;
     private final SnapshotDiff diff;
     private final Predicate<Change> wanted;
+    private final DeleteManifests cache;
+    private KeyCheck.@Nullable Result keys;
     private Epoch epoch;
     private @Nullable ChangePages pages;
 
@@ -53,7 +55,9 @@ public final class EpochPlan implements Closeable {
         this.read = read;
         this.eventTime = packing.eventTime();
         this.packer = new Packer(table, packing, parallelism);
+        this.cache = cache;
         this.epoch = epoch;
+        this.keys = packing.trustKey() ? KeyCheck.Result.NOTHING : null;
         Snapshot to = History.required(table, epoch.to());
         this.diff = new SnapshotDiff(table, read, cache, History.required(table, epoch.from()), to, eventTime != null);
         if (epoch.kind() == Epoch.Kind.OWN_FILES) {
@@ -67,6 +71,18 @@ public final class EpochPlan implements Closeable {
         } else {
             this.wanted = change -> true;
         }
+    }
+
+    /** Runs the {@link KeyCheck} now, in this scope. Otherwise the plan runs it when it is due, for the survivors alone. */
+    public KeyCheck.Result checkKeys(KeyCheck.Scope scope) throws IOException {
+        if (keys == null) {
+            Snapshot from = History.required(table, epoch.from());
+            keys = from == null || read.form() != Form.UPSERTS
+                    ? KeyCheck.Result.NOTHING
+                    : new KeyCheck(table, read, packer, cache)
+                            .run(diff, from, History.required(table, epoch.to()), scope);
+        }
+        return keys;
     }
 
     public Step next() throws IOException {
@@ -83,7 +99,9 @@ public final class EpochPlan implements Closeable {
         }
         close();
         if (epoch.wave() == Wave.ADDITIONS) {
-            return new Step(packer.pack(page), startsWave, null);
+            List<Change> last = new ArrayList<>(page);
+            last.addAll(checkKeys(KeyCheck.Scope.SURVIVORS).survivors());
+            return new Step(packer.pack(last), startsWave, null);
         }
         epoch = epoch.at(Wave.ADDITIONS, Place.START);
         if (page.isEmpty()) {
@@ -98,6 +116,7 @@ public final class EpochPlan implements Closeable {
         try (ChangePages additions = open(epoch)) {
             List<Change> all = new ArrayList<>(removals);
             all.addAll(additions.next());
+            all.addAll(checkKeys(KeyCheck.Scope.SURVIVORS).survivors());
             if (additions.hasNext()
                     || all.stream().mapToLong(Change::rows).sum()
                             > packer.budget().joinedRows()) {

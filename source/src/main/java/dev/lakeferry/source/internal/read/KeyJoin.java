@@ -4,6 +4,7 @@ import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.FileTask.Side;
 import dev.lakeferry.source.internal.type.FlinkTypes;
+import dev.lakeferry.source.internal.type.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,6 +24,7 @@ final class KeyJoin {
     private final TableFiles files;
     private final ReadSpec read;
     private final Schema keyColumns;
+    private final Schema allColumns;
     private final KeyTable keys = new KeyTable();
     private final Fingerprint key;
     private final Fingerprint wholeRow;
@@ -38,9 +40,11 @@ final class KeyJoin {
     KeyJoin(TableFiles files, ReadSpec read) {
         this.files = files;
         this.read = read;
-        this.keyColumns = read.keyColumns();
+        this.keyColumns = Schemas.optionalUnless(read.keyColumns(), id -> false);
+        // A removed row may be older than a column that has since been filled and made required.
+        this.allColumns = Schemas.optionalUnless(read.output(), id -> false);
         this.key = new Fingerprint(FlinkTypes.rowType(keyColumns, read.time()));
-        this.wholeRow = new Fingerprint(FlinkTypes.rowType(read.output(), read.time()));
+        this.wholeRow = new Fingerprint(FlinkTypes.rowType(allColumns, read.time()));
         this.keyOfRow = ProjectedRowData.from(read.keyIndexes());
     }
 
@@ -78,7 +82,7 @@ final class KeyJoin {
     }
 
     private void readAdded(FileTask task, RoaringBitmap rows, boolean compare) throws IOException {
-        files.forEach(task, compare ? read.output() : keyColumns, read.time(), rows, (row, position) -> {
+        files.forEach(task, compare ? allColumns : keyColumns, read.time(), rows, (row, position) -> {
             int number = added++;
             key.take(compare ? keyOfRow.replaceRow(row) : row);
             long earlier = keys.get(key.high(), key.low());
@@ -99,7 +103,7 @@ final class KeyJoin {
 
     private void readRemoved(FileTask task, RoaringBitmap rows, boolean compare) throws IOException {
         var covered = new RoaringBitmap();
-        files.forEach(task, compare ? read.output() : keyColumns, read.time(), rows, (row, position) -> {
+        files.forEach(task, compare ? allColumns : keyColumns, read.time(), rows, (row, position) -> {
             key.take(compare ? keyOfRow.replaceRow(row) : row);
             long found = keys.get(key.high(), key.low());
             if (found == 0) {
@@ -107,12 +111,12 @@ final class KeyJoin {
                 return;
             }
             covered.add(position);
-            if (found == ONLY_REMOVED || task.side() == Side.REMOVED_KEYS) {
+            if (found == ONLY_REMOVED) {
                 return;
             }
-            // Where a key had two rows, nobody knows which one is downstream, so the new row must go out.
+            // Where a key may have had two rows, nobody knows which one is downstream, so the new row must go out.
             int number = (int) found - 1;
-            repeated.set(number, repeated.get(number) || seenOld.get(number));
+            repeated.set(number, repeated.get(number) || seenOld.get(number) || task.side() == Side.REMOVED_KEYS);
             seenOld.set(number);
             if (compare) {
                 wholeRow.take(row);

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limit the most rows to read; {@link #NO_LIMIT} for all
  * @param eventTime if given, each split is one file, and they are handed out in time order
+ * @param trustKey whether the user vouches that no two rows share a key, so that no plan searches for them
  */
 @Internal
 public record Packing(
@@ -17,8 +18,23 @@ public record Packing(
         @Nullable Long openFileCost,
         long limit,
         @Nullable EventTime eventTime,
-        Budget budget)
+        Budget budget,
+        boolean trustKey)
         implements Serializable {
     public static final long NO_LIMIT = Long.MAX_VALUE;
     public static final Packing DEFAULT = new Packing(null, null, null, NO_LIMIT, null, Budget.DEFAULT);
+
+    public Packing(
+            @Nullable Long splitSize,
+            @Nullable Integer lookback,
+            @Nullable Long openFileCost,
+            long limit,
+            @Nullable EventTime eventTime,
+            Budget budget) {
+        this(splitSize, lookback, openFileCost, limit, eventTime, budget, false);
+    }
+
+    public Packing trustingKey(boolean trust) {
+        return new Packing(splitSize, lookback, openFileCost, limit, eventTime, budget, trust);
+    }
 }

@@ -1,0 +1,210 @@
+package dev.lakeferry.source.internal.plan;
+
+import dev.lakeferry.source.internal.read.EqualityKeys;
+import dev.lakeferry.source.internal.read.Fingerprint;
+import dev.lakeferry.source.internal.read.KeyTally;
+import dev.lakeferry.source.internal.read.KeyTally.Event;
+import dev.lakeferry.source.internal.read.TableFiles;
+import dev.lakeferry.source.internal.read.WantedRows;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.FileTask.Side;
+import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.internal.type.FlinkTypes;
+import dev.lakeferry.source.internal.type.Schemas;
+import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Finds out whether the keys that an epoch changes are in other rows too. Iceberg does not enforce keys, and where one of
+ * two rows with a key is removed, a delete by key would lose the other.
+ *
+ * <p>It runs in the planner. It reads the key columns of the changed rows and then, unless each key was only updated, those
+ * of the files whose statistics allow such a key.
+ */
+@Internal
+public final class KeyCheck {
+
+    /** How much the caller wants to know. */
+    @Internal
+    public enum Scope {
+        SURVIVORS,
+        /** Also the number of duplicates, where the older snapshot has none. */
+        NEW_DUPLICATES,
+        /** Also the number of duplicates, where the older snapshot has some. */
+        ALL_DUPLICATES
+    }
+
+    /**
+     * What the check found.
+     *
+     * @param survivors files that still hold a removed key. Emitting their rows again gives each such key a live row
+     * @param duplicatesGained see {@link KeyTally.Result}; it means nothing unless the scope asks for it
+     */
+    @Internal
+    public record Result(List<Change> survivors, long duplicatesGained) {
+        static final Result NOTHING = new Result(List.of(), 0);
+    }
+
+    private final Table table;
+    private final ReadSpec read;
+    private final Packer packer;
+    private final DeleteManifests cache;
+    private final TableFiles files;
+    private final WantedRows wanted;
+    private final Schema keyColumns;
+    private final Fingerprint fingerprint;
+    private final KeyRange range;
+    private boolean anyCleared;
+
+    private interface KeyAction {
+        void accept(RowData key, FileTask task, int fileNumber) throws IOException;
+    }
+
+    KeyCheck(Table table, ReadSpec read, Packer packer, DeleteManifests cache) {
+        this.table = table;
+        this.read = read;
+        this.packer = packer;
+        this.cache = cache;
+        this.files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
+        this.wanted = new WantedRows(files, read, new EqualityKeys());
+        this.keyColumns = Schemas.optionalUnless(read.keyColumns(), id -> false);
+        this.fingerprint = new Fingerprint(FlinkTypes.rowType(keyColumns, TimeMapping.MICROS));
+        this.range = new KeyRange(keyColumns);
+    }
+
+    Result run(SnapshotDiff diff, Snapshot from, @Nullable Snapshot to, Scope scope) throws IOException {
+        boolean counts = scope != Scope.SURVIVORS;
+        long rows = 0;
+        boolean removesRows = false;
+        try (CloseableIterable<Change> changes = changes(diff)) {
+            for (Change change : changes) {
+                rows += change.rows();
+                removesRows |= change.task().side() == Side.REMOVED;
+            }
+        }
+        if (rows == 0 || !(counts || removesRows)) {
+            return Result.NOTHING;
+        }
+        try (var tally = new KeyTally(rows, packer.budget().joinedRows())) {
+            forEachKey(changes(diff), (key, task, number) -> {
+                Event event = eventOf(task);
+                anyCleared |= event == Event.CLEARED;
+                if (counts || event == Event.REMOVED) {
+                    range.include(key);
+                }
+                tally.add(fingerprint, event, number);
+            });
+            if (counts ? tally.mayHaveChangedCounts() : tally.mayHaveLostKeys()) {
+                forEachKey(
+                        oldFilesInRange(diff, to), (key, task, number) -> tally.add(fingerprint, Event.FOUND, number));
+            }
+            if (scope == Scope.ALL_DUPLICATES && anyCleared) {
+                forEachKey(
+                        filesInRange(from), (key, task, number) -> tally.add(fingerprint, Event.FOUND_BEFORE, number));
+            }
+            KeyTally.Result result = tally.finish();
+            return new Result(survivors(diff, to, result.survivorFiles()), result.duplicatesGained());
+        }
+    }
+
+    private static Event eventOf(FileTask task) {
+        return switch (task.side()) {
+            case REMOVED -> Event.REMOVED;
+            case REMOVED_KEYS -> Event.CLEARED;
+            case ADDED, LOADED -> task.deadUnder() == null ? Event.ADDED : Event.REVIVED;
+        };
+    }
+
+    private static CloseableIterable<Change> changes(SnapshotDiff diff) {
+        return CloseableIterable.concat(List.of(diff.removals(Place.START), diff.additions(Place.START)));
+    }
+
+    private CloseableIterable<Change> filesInRange(@Nullable Snapshot snapshot) {
+        var narrowed = new ReadSpec(
+                read.table(),
+                read.output(),
+                Expressions.and(read.filter(), range.filter(read.table())),
+                read.time(),
+                read.form(),
+                read.key());
+        return new SnapshotDiff(table, narrowed, cache, null, snapshot, false).additions(Place.START);
+    }
+
+    /** The new files' rows are tallied already. A file can be listed twice, and be new only once. */
+    private CloseableIterable<Change> oldFilesInRange(SnapshotDiff diff, @Nullable Snapshot to) throws IOException {
+        Map<StoredFile, Integer> newFiles = new HashMap<>();
+        try (CloseableIterable<Change> additions = diff.additions(Place.START)) {
+            for (Change change : additions) {
+                if (eventOf(change.task()) == Event.ADDED) {
+                    newFiles.merge(change.task().file(), 1, Integer::sum);
+                }
+            }
+        }
+        return CloseableIterable.filter(filesInRange(to), change -> {
+            StoredFile file = change.task().file();
+            return !newFiles.containsKey(file) || newFiles.merge(file, -1, Integer::sum) < 0;
+        });
+    }
+
+    private List<Change> survivors(SnapshotDiff diff, @Nullable Snapshot to, BitSet numbers) throws IOException {
+        List<Change> survivors = new ArrayList<>();
+        if (!numbers.isEmpty()) {
+            try (CloseableIterable<Change> candidates = oldFilesInRange(diff, to)) {
+                int number = 0;
+                for (Change change : candidates) {
+                    if (numbers.get(number++)) {
+                        FileTask task = change.task();
+                        var again = FileTask.whole(Side.ADDED, task.file(), task.constants(), task.liveUnder(), null);
+                        survivors.add(new Change(change.place(), change.file(), again, change.rows()));
+                    }
+                }
+            }
+        }
+        return survivors;
+    }
+
+    /** Takes the fingerprint of each key before the action sees it. A null key is left to the reader, which refuses it. */
+    private void forEachKey(CloseableIterable<Change> changes, KeyAction action) throws IOException {
+        try (var pages = new ChangePages(changes, packer)) {
+            int next = 0;
+            while (pages.hasNext()) {
+                List<FileTask> tasks = pages.next().stream().map(Change::task).toList();
+                Iterator<RoaringBitmap> rows = wanted.of(tasks).iterator();
+                for (FileTask task : tasks) {
+                    int number = next++;
+                    files.forEach(task, keyColumns, TimeMapping.MICROS, rows.next(), (key, position) -> {
+                        if (isWhole(key)) {
+                            fingerprint.take(key);
+                            action.accept(key, task, number);
+                        }
+                    });
+                }
+            }
+        }
+    }
+
+    private static boolean isWhole(RowData key) {
+        for (int i = 0; i < key.getArity(); i++) {
+            if (key.isNullAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
