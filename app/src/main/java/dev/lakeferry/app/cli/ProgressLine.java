@@ -33,7 +33,11 @@ final class ProgressLine {
         countedAt = now;
         String snapshot =
                 status.target().position() == null ? "first load" : "snapshot " + name(status.targetSnapshot());
-        String lag = status.current() ? "up to date" : "lag " + time(status.lag());
+        Position position = status.target().position();
+        long duplicates = position == null ? 0 : position.duplicates();
+        String lag = status.current()
+                ? "up to date"
+                : "lag " + time(status.lag()) + (duplicates == 0 ? "" : ", duplicate keys: " + duplicates);
         String line = String.format(Locale.ROOT, "%,d rows, %,d rows/s, %s, %s", rows, rate, snapshot, lag);
         draw(line, rows + snapshot + status.current());
     }
@@ -42,15 +46,18 @@ final class ProgressLine {
         draw("Retrying: " + message, message);
     }
 
-    void finish(long total, @Nullable Position position) {
+    void finish(long total, @Nullable Position position, @Nullable String whyNotEqual) {
         Duration taken = Duration.ofNanos(System.nanoTime() - started);
+        String snapshot = name(position == null ? null : position.snapshotId());
         note(String.format(
                 Locale.ROOT,
-                "Done: %,d rows in %s (%,d rows/s). The target equals Iceberg snapshot %s.",
+                "Done: %,d rows in %s (%,d rows/s). %s",
                 total,
                 time(taken),
                 total * 1_000 / Math.max(1, taken.toMillis()),
-                name(position == null ? null : position.snapshotId())));
+                whyNotEqual == null
+                        ? "The target equals Iceberg snapshot %s.".formatted(snapshot)
+                        : "The target is at Iceberg snapshot %s. %s".formatted(snapshot, whyNotEqual)));
     }
 
     void note(String text) {

@@ -1,14 +1,16 @@
 package dev.lakeferry.app.cli;
 
+import dev.lakeferry.app.mirror.Definition;
 import dev.lakeferry.app.mirror.Status;
 import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.apache.iceberg.SnapshotRef;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -31,9 +33,11 @@ final class StatusCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Status status;
-        try (TableLoader source = tables.source().open();
-                OpenTable target = tables.target().load()) {
-            status = Status.of(target.table(), source, SnapshotRef.MAIN_BRANCH);
+        TableAddress from = tables.source();
+        TableAccess to = tables.target();
+        try (TableLoader source = from.open();
+                OpenTable target = to.load()) {
+            status = Status.of(source, from, target, to, Definition.whole());
         }
         PrintWriter out = spec.commandLine().getOut();
         out.println(json ? status.toJson() : text(status));
@@ -55,7 +59,10 @@ final class StatusCommand implements Callable<Integer> {
         String count = behind == null ? "" : behind + (behind == 1 ? " snapshot, " : " snapshots, ");
         lines.add("Lag:     " + (status.current() ? "none, up to date" : count + ProgressLine.time(status.lag())));
         if (status.problem() != null) {
-            lines.add("Problem: %s. sync needs --resync or a new target.".formatted(status.problem()));
+            lines.add("Problem: " + status.problem());
+        }
+        if (status.note() != null) {
+            lines.add("Note:    " + status.note());
         }
         return String.join(System.lineSeparator(), lines);
     }

@@ -2,19 +2,27 @@ package dev.lakeferry.app.cli;
 
 import dev.lakeferry.app.mirror.Definition;
 import dev.lakeferry.app.mirror.Mirror;
+import dev.lakeferry.app.mirror.Policy;
+import dev.lakeferry.app.mirror.Rename;
 import dev.lakeferry.app.mirror.Request;
 import dev.lakeferry.app.mirror.Setup;
 import dev.lakeferry.app.savepoint.TakeOver;
 import dev.lakeferry.app.sync.SyncJob;
+import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.source.internal.spec.Budget;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.type.TimeMapping;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.TimeUtils;
@@ -57,6 +65,26 @@ final class SyncCommand implements Callable<Integer> {
     @Option(names = "--where", paramLabel = "CONDITION", description = "Mirror only the rows that match, as in SQL.")
     String where = "";
 
+    @Option(names = "--rename", paramLabel = "OLD=NEW", description = "Give a column another name in the target.")
+    List<String> renames = new ArrayList<>();
+
+    @Option(
+            names = "--trust-key",
+            description = "Skip the search for other rows with a changed row's key. Only for a key that is unique.")
+    boolean trustKey;
+
+    @Option(
+            names = "--on-duplicate-key",
+            paramLabel = "keep|fail",
+            description = "Keep one row of each key, or stop. Default: keep.")
+    String onDuplicateKey = "keep";
+
+    @Option(
+            names = "--on-expired",
+            paramLabel = "reload|stop",
+            description = "Load the table anew if the resume point has expired, or stop. Default: reload.")
+    String onExpired = "reload";
+
     @Option(names = "--branch", paramLabel = "NAME", description = "The source's branch. Default: main.")
     String branch = "main";
 
@@ -94,6 +122,9 @@ final class SyncCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         Request request = request();
+        if (flink.parallelism == null) {
+            flink.parallelism = tableParallelism(request);
+        }
         StreamExecutionEnvironment env =
                 flink.environment(request.once() ? SyncJob.defaultsForOnce(flink.embedded()) : SyncJob.defaults());
         SyncJob.check(env);
@@ -126,23 +157,74 @@ final class SyncCommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage(), e);
         }
+        var policy = new Policy(
+                trustKey,
+                choice("--on-duplicate-key", onDuplicateKey, Policy.OnDuplicateKey.values()),
+                choice("--on-expired", onExpired, Policy.OnExpired.values()),
+                Budget.DEFAULT);
+        if (trustKey && policy.onDuplicateKey() == Policy.OnDuplicateKey.FAIL) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    "--trust-key and --on-duplicate-key fail exclude each other: the first skips the search for duplicates");
+        }
         TableAddress source = tables.source();
         return new Request(
                 source,
                 tables.target(),
                 Definition.typed(
-                        branch,
-                        columns,
-                        where,
-                        key,
-                        timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS,
-                        variantAsBytes),
+                                branch,
+                                columns,
+                                where,
+                                key,
+                                timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS,
+                                variantAsBytes)
+                        .withRenames(renames.stream().map(this::rename).toList()),
                 noKey,
                 options,
                 once || source.fixed(),
                 resync,
                 keepTag,
-                interval());
+                interval(),
+                policy);
+    }
+
+    /** At the last equals sign, since the source's name may hold one and the new name is the user's choice. */
+    private Rename rename(String typed) {
+        int split = typed.lastIndexOf('=');
+        if (split < 0
+                || typed.substring(0, split).isBlank()
+                || typed.substring(split + 1).isBlank()) {
+            throw new ParameterException(spec.commandLine(), "--rename takes old=new, not '%s'".formatted(typed));
+        }
+        return Rename.typed(typed.substring(0, split), typed.substring(split + 1));
+    }
+
+    private <E extends Enum<E>> E choice(String flag, String typed, E[] choices) {
+        return Arrays.stream(choices)
+                .filter(choice -> choice.name().equalsIgnoreCase(typed.strip()))
+                .findFirst()
+                .orElseThrow(() -> new ParameterException(
+                        spec.commandLine(),
+                        "%s takes %s, not '%s'"
+                                .formatted(
+                                        flag,
+                                        Arrays.stream(choices)
+                                                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                                                .collect(Collectors.joining(" or ")),
+                                        typed)));
+    }
+
+    /** The target's {@code sink.parallelism}, which gives way to {@code --parallelism} alone, as it does in the sink. */
+    private static @Nullable Integer tableParallelism(Request request) throws IOException {
+        Map<String, String> options = request.tableOptions();
+        if (request.target().exists()) {
+            try (OpenTable target = request.target().load()) {
+                options = target.table().options();
+            }
+        }
+        String value = options.getOrDefault(TableSupport.PARALLELISM, "").strip();
+        // Any other value is refused with the table's other options.
+        return value.matches("[1-9][0-9]{0,3}") ? Integer.valueOf(value) : null;
     }
 
     private Duration interval() {

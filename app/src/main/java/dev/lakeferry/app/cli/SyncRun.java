@@ -1,9 +1,9 @@
 package dev.lakeferry.app.cli;
 
 import dev.lakeferry.app.mirror.Mirror;
-import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.app.mirror.Request;
 import dev.lakeferry.app.mirror.Status;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.app.sync.Troubles;
 import dev.lakeferry.sink.internal.table.OpenTable;
@@ -66,6 +66,12 @@ final class SyncRun implements Closeable {
             throws Exception {
         Request request = mirror.request();
         out.printf("Mirroring %s into %s%n", request.source(), request.target()).flush();
+        if (mirror.resyncTag() != null) {
+            out.printf(
+                            "The old contents stay under the Paimon tag %s. Delete it to free their files.%n",
+                            mirror.resyncTag())
+                    .flush();
+        }
         SyncJob.build(env, mirror);
         var run =
                 new SyncRun(mirror, env.executeAsync("lakeferry sync into " + request.target()), flink.embedded(), out);
@@ -78,7 +84,11 @@ final class SyncRun implements Closeable {
         while (true) {
             try {
                 Long rows = result.get(LOOK_MILLIS, TimeUnit.MILLISECONDS).getAccumulatorResult(SyncJob.ROWS);
-                progress.finish(rows == null ? 0 : rows, Position.find(target()).position());
+                FileStoreTable table = target().table();
+                TargetState state = TargetState.of(table);
+                mirror.checkTarget(state);
+                Troubles.takeNotice(mirror).ifPresent(progress::note);
+                progress.finish(rows == null ? 0 : rows, state.position(), Status.whyNotEqual(table, state));
                 return;
             } catch (TimeoutException running) {
                 if (look(enough)) {
@@ -101,9 +111,14 @@ final class SyncRun implements Closeable {
 
     private boolean look(Predicate<Status> enough) throws InterruptedException {
         Status status;
+        Troubles.takeNotice(mirror).ifPresent(progress::note);
         if (looking == null) {
-            looking = looker.submit(
-                    () -> Status.of(target(), source, mirror.definition().branch()));
+            looking = looker.submit(() -> Status.of(
+                    source,
+                    mirror.request().source(),
+                    target(),
+                    mirror.request().target(),
+                    mirror.request().typed()));
         }
         try {
             status = looking.get(SILENCE_SECONDS, TimeUnit.SECONDS);
@@ -125,11 +140,11 @@ final class SyncRun implements Closeable {
         return enough.test(status);
     }
 
-    private synchronized FileStoreTable target() throws IOException {
+    private synchronized OpenTable target() throws IOException {
         if (target == null) {
             target = mirror.request().target().load();
         }
-        return target.table();
+        return target;
     }
 
     private long rows() throws InterruptedException {

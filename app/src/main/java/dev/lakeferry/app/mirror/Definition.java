@@ -2,6 +2,7 @@ package dev.lakeferry.app.mirror;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lakeferry.app.where.WhereParser;
 import dev.lakeferry.common.internal.Refusal;
@@ -35,7 +36,8 @@ public record Definition(
         List<String> key,
         TimeMapping time,
         boolean variantAsBytes,
-        Map<String, Integer> fieldIds)
+        Map<String, Integer> fieldIds,
+        List<Rename> renames)
         implements Serializable {
 
     /** A definition as it was typed, whose names are not yet looked up. */
@@ -47,7 +49,14 @@ public record Definition(
             TimeMapping time,
             boolean variantAsBytes) {
         return new Definition(
-                branch.strip(), stripped(columns), where.strip(), stripped(key), time, variantAsBytes, Map.of());
+                branch.strip(),
+                stripped(columns),
+                where.strip(),
+                stripped(key),
+                time,
+                variantAsBytes,
+                Map.of(),
+                List.of());
     }
 
     /** The whole of the main branch. */
@@ -66,10 +75,15 @@ public record Definition(
                 schema,
                 name -> ids.computeIfAbsent(
                         name, n -> names.find(n, "filter by").fieldId()));
-        return new Definition(branch, columns, where, key, time, variantAsBytes, ids);
+        return new Definition(
+                branch, columns, where, key, time, variantAsBytes, ids, Rename.merge(List.of(), renames, schema));
     }
 
-    /** The flags that give this definition, without the key. */
+    public Definition withRenames(List<Rename> others) {
+        return new Definition(branch, columns, where, key, time, variantAsBytes, fieldIds, others);
+    }
+
+    /** The flags that give this definition, without the key and the renames. */
     public String flags() {
         List<String> flags = new ArrayList<>();
         if (!branch.equals(SnapshotRef.MAIN_BRANCH)) {
@@ -95,7 +109,7 @@ public record Definition(
         if (flags().equals(typed.flags())) {
             return true;
         }
-        Definition other = typed.resolve(schema);
+        Definition other = typed.withRenames(List.of()).resolve(schema);
         return branch.equals(other.branch)
                 && time == other.time
                 && variantAsBytes == other.variantAsBytes
@@ -108,7 +122,7 @@ public record Definition(
         for (int i = 0; i < names.size(); i++) {
             all.put(names.get(i), ids.get(i));
         }
-        return new Definition(branch, columns, where, names, time, variantAsBytes, all);
+        return new Definition(branch, columns, where, names, time, variantAsBytes, all, renames);
     }
 
     /** The mirrored columns under this schema. A selected column that was dropped is left out. */
@@ -128,7 +142,8 @@ public record Definition(
             throw new Refusal("Cannot mirror --columns %s: the source has dropped them all. Name others, with --resync."
                     .formatted(String.join(",", columns)));
         }
-        return columns.isEmpty() ? new Schema(schema.columns()) : new Columns(schema, true).selectIds(ids);
+        return Rename.apply(
+                renames, columns.isEmpty() ? new Schema(schema.columns()) : new Columns(schema, true).selectIds(ids));
     }
 
     public Expression filter(Schema schema) {
@@ -156,10 +171,11 @@ public record Definition(
                 .collect(Collectors.joining("; "));
     }
 
-    /** Whether a target's key was the source's identifier fields, and no longer is. */
+    /** Whether a target's key was the source's identifier fields, and those are now others. Spark's REPLACE only clears them. */
     boolean keyMoved(List<Integer> targetKey, Schema schema) {
         return !targetKey.isEmpty()
                 && key.isEmpty()
+                && !schema.identifierFieldIds().isEmpty()
                 && !schema.identifierFieldIds().equals(Set.copyOf(targetKey));
     }
 
@@ -174,6 +190,11 @@ public record Definition(
         key.forEach(json.putArray("key")::add);
         ObjectNode ids = json.putObject("field-ids");
         new TreeMap<>(fieldIds).forEach(ids::put);
+        ArrayNode renamed = json.putArray("renames");
+        renames.forEach(rename -> renamed.addObject()
+                .put("column", rename.column())
+                .put("to", rename.to())
+                .put("field-id", rename.fieldId()));
         return json.toString();
     }
 
@@ -183,6 +204,12 @@ public record Definition(
             json.get("field-ids")
                     .properties()
                     .forEach(id -> ids.put(id.getKey(), id.getValue().intValue()));
+            List<Rename> renames = new ArrayList<>();
+            json.path("renames")
+                    .forEach(rename -> renames.add(new Rename(
+                            JsonUtil.getString("column", rename),
+                            JsonUtil.getString("to", rename),
+                            JsonUtil.getInt("field-id", rename))));
             return new Definition(
                     JsonUtil.getString("branch", json),
                     List.copyOf(JsonUtil.getStringList("columns", json)),
@@ -190,7 +217,8 @@ public record Definition(
                     List.copyOf(JsonUtil.getStringList("key", json)),
                     TimeMapping.valueOf(JsonUtil.getString("time", json)),
                     JsonUtil.getBool("variant-as-bytes", json),
-                    ids);
+                    ids,
+                    List.copyOf(renames));
         });
     }
 

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.source.internal.table.TableLoader;
 import dev.lakeferry.source.internal.type.FlinkTypes;
+import dev.lakeferry.source.internal.type.Schemas;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
@@ -18,6 +20,10 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.types.ArrayType;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.MapType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +69,14 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
                 Boolean.toString(variantAsBytes));
     }
 
+    /** Whether a sync altered the table from the one schema to the next. */
+    static boolean changed(TableSchema previous, TableSchema next) {
+        return next.options().containsKey(SCHEMA)
+                && Stream.of(TABLE_UUID, SCHEMA, TIME, VARIANT_AS_BYTES)
+                        .anyMatch(key -> !Objects.equals(
+                                previous.options().get(key), next.options().get(key)));
+    }
+
     /** Whether these are still the columns that the source gives under this definition. */
     public boolean match(Table source, Definition definition) {
         return toOptions().equals(of(source, definition).toOptions());
@@ -70,6 +84,38 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
 
     public RowType flinkType() {
         return FlinkTypes.rowType(schema, time);
+    }
+
+    /**
+     * The columns to read the source in. One is required only where the target forbids null: a snapshot of the source may be
+     * older than the change that filled a column and made it required.
+     */
+    public Schema readFor(TableSchema target) {
+        Map<Integer, DataField> fields = paimonFields(target);
+        return Schemas.optionalUnless(
+                schema, id -> !requireNonNull(fields.get(id)).type().isNullable());
+    }
+
+    /** The target's field for each Iceberg field of a struct, by Iceberg's id. */
+    Map<Integer, DataField> paimonFields(TableSchema target) {
+        Map<Integer, DataField> fields = new HashMap<>();
+        collect(schema.asStruct(), target.logicalRowType(), fields);
+        return fields;
+    }
+
+    private static void collect(Type iceberg, DataType paimon, Map<Integer, DataField> fields) {
+        if (paimon instanceof ArrayType array) {
+            collect(iceberg.asListType().elementType(), array.getElementType(), fields);
+        } else if (paimon instanceof MapType map) {
+            collect(iceberg.asMapType().keyType(), map.getKeyType(), fields);
+            collect(iceberg.asMapType().valueType(), map.getValueType(), fields);
+        } else if (paimon instanceof org.apache.paimon.types.RowType row) {
+            for (DataField field : row.getFields()) {
+                Types.NestedField column = field(iceberg.asStructType(), field.name());
+                fields.put(column.fieldId(), field);
+                collect(column.type(), field.type(), fields);
+            }
+        }
     }
 
     /** The columns as the target stores them. */
@@ -83,7 +129,7 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
         return replaced.isEmpty() ? schema : TypeUtil.replaceFieldTypes(schema, replaced);
     }
 
-    org.apache.paimon.types.DataType paimonType(String column, Type type) {
+    DataType paimonType(String column, Type type) {
         return PaimonTypes.dataType(column, FlinkTypes.type(type, time));
     }
 

@@ -1,7 +1,9 @@
 package dev.lakeferry.app.mirror;
 
 import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.internal.plan.History;
+import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.internal.plan.Partitions;
 import dev.lakeferry.source.internal.type.FlinkTypes;
 import java.io.IOException;
@@ -13,13 +15,12 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
 import org.apache.paimon.CoreOptions;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,12 @@ public final class NewTarget {
     private NewTarget() {}
 
     static org.apache.paimon.schema.Schema schema(
-            Table source, Definition definition, List<Integer> key, Map<String, String> userOptions, int parallelism) {
+            TableAccess target,
+            Table source,
+            Definition definition,
+            List<Integer> key,
+            Map<String, String> userOptions,
+            int parallelism) {
         var columns = MirroredColumns.of(source, definition);
         List<Integer> partitions = partitions(source, columns.schema(), key);
         Map<String, String> options = new HashMap<>(userOptions);
@@ -44,11 +50,14 @@ public final class NewTarget {
                     CoreOptions.BUCKET.key(), k -> Long.toString(buckets(source, definition, partitions, parallelism)));
         }
         options.putAll(columns.toOptions());
+        List<String> partitionNames =
+                partitions.stream().map(columns.schema()::findColumnName).toList();
+        TargetNames.check(target, source.schema(), columns, null, partitionNames, options);
         return new org.apache.paimon.schema.Schema(
                 PaimonTypes.rowType(FlinkTypes.rowType(columns.stored(), columns.time()))
                         .getFields(),
-                partitions.stream().map(source.schema()::findColumnName).toList(),
-                key.stream().map(source.schema()::findColumnName).toList(),
+                partitionNames,
+                key.stream().map(columns.schema()::findColumnName).toList(),
                 options,
                 source.properties().get("comment"));
     }
@@ -70,9 +79,9 @@ public final class NewTarget {
     private static long buckets(Table source, Definition definition, List<Integer> partitions, int parallelism) {
         Snapshot head = new History(source, definition.branch()).head();
         Map<List<@Nullable ByteBuffer>, Long> bytes = new HashMap<>();
-        for (ManifestFile manifest : head == null ? List.<ManifestFile>of() : head.dataManifests(source.io())) {
+        for (ManifestFile manifest : Manifests.data(source, head)) {
             PartitionSpec spec = Partitions.spec(source, manifest.partitionSpecId());
-            try (ManifestReader<DataFile> files = ManifestFiles.read(manifest, source.io(), source.specs())) {
+            try (CloseableIterable<DataFile> files = Manifests.dataFiles(source, manifest)) {
                 for (DataFile file : files) {
                     Map<Integer, @Nullable ByteBuffer> values = Partitions.constants(file, spec);
                     bytes.merge(partitions.stream().map(values::get).toList(), file.fileSizeInBytes(), Long::sum);

@@ -2,18 +2,12 @@ package dev.lakeferry.app.mirror;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.paimon.schema.TableSchema;
-import org.apache.paimon.types.ArrayType;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
-import org.apache.paimon.types.DataType;
-import org.apache.paimon.types.MapType;
-import org.apache.paimon.types.RowType;
 
 /** Tells whether rows that no commit has touched now differ between the tables, so that only a reload makes them equal. */
 public final class OldRows {
@@ -29,35 +23,36 @@ public final class OldRows {
             Table source, Definition definition, Position position, TableSchema then, TableSchema now) {
         MirroredColumns before = requireNonNull(MirroredColumns.of(then));
         MirroredColumns after = requireNonNull(MirroredColumns.of(now));
+        String mapping = Position.nameMappingOf(source);
         if (new ColumnDiff(before, after, Map.of()).changesOldRows()
-                || !position.filterColumns().equals(definition.filterColumns(source.schema()))) {
+                || !position.filterColumns().equals(definition.filterColumns(source.schema()))
+                || !mapping.equals(Objects.requireNonNullElse(position.nameMapping(), mapping))) {
             return true;
         }
-        Map<Integer, Integer> oldIds = new HashMap<>();
-        Map<Integer, Integer> newIds = new HashMap<>();
-        paimonIds(before.schema().asStruct(), then.logicalRowType(), oldIds);
-        paimonIds(after.schema().asStruct(), now.logicalRowType(), newIds);
-        boolean mapped = source.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
+        Map<Integer, DataField> oldFields = before.paimonFields(then);
         // Paimon starts a field of a new id empty. The source does not, if its old files can hold that column.
-        return newIds.entrySet().stream()
-                .anyMatch(field -> oldIds.containsKey(field.getKey())
-                        ? !field.getValue().equals(oldIds.get(field.getKey()))
-                        : (mapped || field.getKey() <= position.lastColumnId()));
+        return after.paimonFields(now).entrySet().stream().anyMatch(field -> {
+            DataField old = oldFields.get(field.getKey());
+            return old == null
+                    ? (!mapping.isEmpty() || field.getKey() <= position.lastColumnId())
+                    : old.id() != field.getValue().id();
+        });
     }
 
-    /** Collects Paimon's id for each of Iceberg's. */
-    private static void paimonIds(Type iceberg, DataType paimon, Map<Integer, Integer> ids) {
-        if (paimon instanceof ArrayType array) {
-            paimonIds(iceberg.asListType().elementType(), array.getElementType(), ids);
-        } else if (paimon instanceof MapType map) {
-            paimonIds(iceberg.asMapType().keyType(), map.getKeyType(), ids);
-            paimonIds(iceberg.asMapType().valueType(), map.getValueType(), ids);
-        } else if (paimon instanceof RowType row) {
-            for (DataField field : row.getFields()) {
-                Types.NestedField column = MirroredColumns.field(iceberg.asStructType(), field.name());
-                ids.put(column.fieldId(), field.id());
-                paimonIds(column.type(), field.type(), ids);
-            }
+    /** Whether the target has the source's columns, and its rows are right for them. */
+    public static boolean fit(Table source, Definition definition, FileStoreTable target, TargetState state) {
+        Position position = state.position();
+        MirroredColumns present = MirroredColumns.of(state.schema());
+        if (position == null
+                || present == null
+                || state.foreignColumns() != null
+                || !present.match(source, definition)) {
+            return false;
         }
+        TableSchema then = position.schemaId() == state.schema().id()
+                ? state.schema()
+                : target.schemaManager().schema(position.schemaId());
+        return !MirroredColumns.changed(then, state.schema())
+                && !changed(source, definition, position, then, state.schema());
     }
 }

@@ -1,21 +1,24 @@
 package dev.lakeferry.app.mirror;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.sink.internal.commit.SnapshotProperties;
 import dev.lakeferry.source.internal.table.TableLoader;
-import java.io.FileNotFoundException;
 import java.io.Serializable;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param filterColumns the types and defaults that the filter was judged under
  * @param snapshotId null if the source was empty
  * @param schemaId the Paimon schema that the rows are complete for
+ * @param nameMapping a digest of the source's name mapping, which decides what imported files read as; null in format 1
+ * @param duplicates how many rows of the source the target lacks because another row has their key
  */
 public record Position(
         String id,
@@ -41,9 +46,11 @@ public record Position(
         String filterColumns,
         @Nullable Long snapshotId,
         long schemaId,
-        Definition definition)
+        Definition definition,
+        @Nullable String nameMapping,
+        long duplicates)
         implements Serializable {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final String FORMAT = "lakeferry.format";
     private static final String ID = "lakeferry.commit-id";
     private static final String TABLE_UUID = "lakeferry.table-uuid";
@@ -54,26 +61,15 @@ public record Position(
     private static final String SNAPSHOT_ID = "lakeferry.snapshot-id";
     private static final String SCHEMA_ID = "lakeferry.schema-id";
     private static final String DEFINITION = "lakeferry.definition";
+    private static final String NAME_MAPPING = "lakeferry.name-mapping";
+    private static final String DUPLICATES = "lakeferry.duplicate-keys";
 
-    /**
-     * What a table's history says.
-     *
-     * @param latest null if the table has no snapshot
-     * @param foreign the newest commit after the position by which another writer changed rows
-     */
     public record Found(
-            @Nullable Position position,
-            @Nullable Snapshot latest,
-            @Nullable Snapshot foreign) {
+            @Nullable Position position, @Nullable Snapshot latest) {}
 
-        /** The position's id; empty if there is none. */
-        public String id() {
-            return position == null ? "" : position.id();
-        }
-
-        public long latestId() {
-            return latest == null ? 0 : latest.id();
-        }
+    public static Found find(FileStoreTable table) {
+        TargetState state = TargetState.of(table);
+        return new Found(state.position(), state.latest());
     }
 
     public static Position next(Mirror mirror, Table source, @Nullable Long snapshotId, long schemaId) {
@@ -87,24 +83,44 @@ public record Position(
                 mirror.definition().filterColumns(source.schema()),
                 snapshotId,
                 schemaId,
-                mirror.definition());
+                mirror.definition(),
+                nameMappingOf(source),
+                0);
     }
 
-    /** Walks back from the latest snapshot, past compactions, to the first that has a position. */
-    public static Found find(FileStoreTable table) {
-        SnapshotManager snapshots = table.snapshotManager();
-        Snapshot latest = snapshots.latestSnapshot();
-        Snapshot foreign = null;
-        for (Snapshot snapshot = latest; snapshot != null; snapshot = before(snapshots, snapshot)) {
-            Map<String, String> properties = snapshot.properties();
-            if (properties != null && properties.containsKey(FORMAT)) {
-                return new Found(parse(properties, snapshot.commitUser()), latest, foreign);
-            }
-            if (foreign == null && changesRows(snapshot)) {
-                foreign = snapshot;
-            }
-        }
-        return new Found(null, latest, foreign);
+    /** Whether the source no longer has the snapshot, so that what changed since is unknown. */
+    public boolean expiredIn(Table source) {
+        return snapshotId != null && source.snapshot(snapshotId) == null;
+    }
+
+    public Position withDuplicates(long count) {
+        return new Position(
+                id,
+                run,
+                tableUuid,
+                location,
+                name,
+                lastColumnId,
+                filterColumns,
+                snapshotId,
+                schemaId,
+                definition,
+                nameMapping,
+                count);
+    }
+
+    /** Whether a sync wrote a position into this snapshot. Paimon copies properties into some snapshots of other jobs. */
+    static boolean isIn(Snapshot snapshot) {
+        return SnapshotProperties.own(snapshot).containsKey(FORMAT);
+    }
+
+    static String nameMappingOf(Table source) {
+        String json = source.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+        return json == null
+                ? ""
+                : UUID.nameUUIDFromBytes(NameMappingParser.toJson(NameMappingParser.fromJson(json))
+                                .getBytes(UTF_8))
+                        .toString();
     }
 
     public Map<String, String> toProperties() {
@@ -130,19 +146,24 @@ public record Position(
         if (snapshotId != null) {
             properties.put(SNAPSHOT_ID, snapshotId.toString());
         }
+        if (nameMapping != null) {
+            properties.put(NAME_MAPPING, nameMapping);
+        }
+        properties.put(DUPLICATES, Long.toString(duplicates));
         return properties;
     }
 
-    private static Position parse(Map<String, String> properties, String run) {
+    static Position of(Snapshot snapshot) {
+        Map<String, String> properties = snapshot.properties();
         UnaryOperator<String> get = key -> requireNonNull(properties.get(key), key);
-        if (!get.apply(FORMAT).equals(Integer.toString(VERSION))) {
+        if (!Set.of("1", "2").contains(get.apply(FORMAT))) {
             throw new Refusal(
                     "Cannot read the target's position: it has format %s, and this release reads 1 to %s. Use the release that wrote it, or a later one."
                             .formatted(get.apply(FORMAT), VERSION));
         }
         return new Position(
                 get.apply(ID),
-                run,
+                snapshot.commitUser(),
                 get.apply(TABLE_UUID),
                 get.apply(LOCATION),
                 get.apply(NAME),
@@ -150,19 +171,8 @@ public record Position(
                 get.apply(FILTER_COLUMNS),
                 properties.containsKey(SNAPSHOT_ID) ? Long.valueOf(get.apply(SNAPSHOT_ID)) : null,
                 Long.parseLong(get.apply(SCHEMA_ID)),
-                Definition.fromJson(get.apply(DEFINITION)));
-    }
-
-    private static boolean changesRows(Snapshot snapshot) {
-        return snapshot.commitKind() == Snapshot.CommitKind.OVERWRITE
-                || (snapshot.commitKind() == Snapshot.CommitKind.APPEND && snapshot.deltaRecordCount() != 0);
-    }
-
-    private static @Nullable Snapshot before(SnapshotManager snapshots, Snapshot snapshot) {
-        try {
-            return snapshot.id() == Snapshot.FIRST_SNAPSHOT_ID ? null : snapshots.tryGetSnapshot(snapshot.id() - 1);
-        } catch (FileNotFoundException expired) {
-            return null;
-        }
+                Definition.fromJson(get.apply(DEFINITION)),
+                properties.get(NAME_MAPPING),
+                Long.parseLong(properties.getOrDefault(DUPLICATES, "0")));
     }
 }

@@ -12,12 +12,14 @@ import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.TableSchema;
-import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
 /** Creates the target of a run, or checks that the one that exists may be written. */
@@ -50,9 +52,19 @@ public final class Setup {
             }
             try (OpenTable target = request.target().load()) {
                 target.requireWritable();
-                return setup.check(target.table(), backlog);
+                TargetState state = TargetState.of(target.table());
+                // The source is loaded again after the position is read, so that it is at least as new.
+                Position position = state.position();
+                Table source = position != null && position.expiredIn(setup.source) ? loader.load() : setup.source;
+                Mirror mirror = new Setup(request, source).check(state, backlog);
+                return request.resync() ? mirror.withResyncTag(ResyncTag.create(target.table(), state)) : mirror;
             }
         }
+    }
+
+    /** Makes the checks of a run's start on a target that exists, and writes nothing. */
+    static void check(Request request, Table source, TargetState state) {
+        new Setup(request, source).check(state, null);
     }
 
     private void create(int parallelism) throws IOException {
@@ -66,14 +78,14 @@ public final class Setup {
         Schema output = definition.output(source.schema());
         new ReadSpec(source.schema(), output, definition.filter(source.schema()), definition.time(), Form.APPENDS, key)
                 .check();
-        request.target().create(NewTarget.schema(source, definition, key, request.tableOptions(), parallelism));
+        request.target()
+                .create(NewTarget.schema(
+                        request.target(), source, definition, key, request.tableOptions(), parallelism));
     }
 
-    private Mirror check(FileStoreTable table, @Nullable Backlog backlog) {
-        TableSchema schema = table.schema();
-        ExactOptions.check(request.target(), schema.options());
-        checkOptions(schema);
-        Position.Found found = Position.find(table);
+    private Mirror check(TargetState found, @Nullable Backlog backlog) {
+        TableSchema schema = found.ownSchema();
+        checkOptions(found.schema());
         Position position = found.position();
         MirroredColumns stored = MirroredColumns.of(schema);
         if (backlog == null || position != null) {
@@ -93,8 +105,12 @@ public final class Setup {
             }
             definition = position.definition();
         } else {
-            definition = request.typed().resolve(source.schema());
+            definition = request.typed().withRenames(List.of()).resolve(source.schema());
         }
+        List<Rename> renamed =
+                position != null && goesOn ? position.definition().renames() : List.of();
+        definition =
+                definition.withRenames(Rename.merge(renamed, request.typed().renames(), source.schema()));
         MirroredColumns columns = stored;
         if (columns == null) {
             columns = MirroredColumns.of(source, definition);
@@ -104,7 +120,7 @@ public final class Setup {
                 ? columns.idsOf(schema.primaryKeys())
                 : schema.primaryKeys().isEmpty()
                         ? List.of()
-                        : new Columns(source.schema(), false).key(schema.primaryKeys());
+                        : new Columns(definition.output(source.schema()), false).key(schema.primaryKeys());
         checkKey(schema, key, definition);
         // A key that is not the source's own stays whatever its identifier fields become.
         boolean named = !request.typed().key().isEmpty()
@@ -112,7 +128,13 @@ public final class Setup {
                         ? !position.definition().key().isEmpty()
                         : !source.schema().identifierFieldIds().equals(Set.copyOf(key)));
         if (named && definition.key().isEmpty()) {
-            definition = definition.withKey(schema.primaryKeys(), key);
+            // A dropped key column has no name in the source, and is refused below.
+            Schema names = source.schema();
+            definition = definition.withKey(
+                    key.stream()
+                            .map(id -> Objects.toString(names.findColumnName(id), ""))
+                            .toList(),
+                    key);
         }
         var mirror = new Mirror(
                 request,
@@ -121,15 +143,25 @@ public final class Setup {
                 found.id(),
                 definition,
                 key,
-                BucketRouter.mode(schema),
-                backlog);
+                BucketRouter.mode(found.schema()),
+                isShuffled(found.schema()),
+                backlog,
+                null);
         mirror.checkTarget(found);
         mirror.checkSource(source, found);
+        var unused = TargetSchema.repairs(found);
         return mirror;
     }
 
+    private static boolean isShuffled(TableSchema schema) {
+        return BucketRouter.mode(schema) != BucketMode.BUCKET_UNAWARE
+                || (!schema.partitionKeys().isEmpty()
+                        && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
+                                == CoreOptions.PartitionSinkStrategy.HASH);
+    }
+
     /** Not even a resync replaces rows that are not a copy of this source. */
-    private void checkOwner(Position.Found found, @Nullable MirroredColumns stored) {
+    private void checkOwner(TargetState found, @Nullable MirroredColumns stored) {
         Position position = found.position();
         String uuid = TableLoader.uuid(source);
         if (position != null) {
@@ -139,16 +171,15 @@ public final class Setup {
                 throw new Refusal("Cannot mirror %s into %s: that mirrors another table, %s. Choose another target."
                         .formatted(request.source(), request.target(), position.location()));
             }
-        } else if (found.latest() != null && found.latest().totalRecordCount() != 0) {
+        } else if (found.holdsRows()) {
             if (stored == null || !stored.tableUuid().equals(uuid)) {
                 throw new Refusal(
                         "Cannot mirror into %s: it holds other data. Choose a new or empty target, or use --take-over if the stock connectors filled it."
                                 .formatted(request.target()));
             }
             if (!request.resync()) {
-                throw new Refusal(
-                        "Cannot go on writing %s: it holds rows, but no snapshot that records a position. Run with --resync to replace its contents."
-                                .formatted(request.target()));
+                throw new Refusal("Cannot go on writing %s: it holds rows, but no snapshot that records a position. %s"
+                        .formatted(request.target(), Mirror.RESYNC));
             }
         }
     }
@@ -182,13 +213,5 @@ public final class Setup {
                                 .formatted(key, value, request.target(), present == null ? "the default" : present));
             }
         });
-        schema.fields().stream()
-                .filter(field -> field.defaultValue() != null)
-                .findFirst()
-                .ifPresent(field -> {
-                    throw new Refusal(
-                            "Cannot mirror into %s: column '%s' has a default, which Paimon would put in place of each null. Remove it."
-                                    .formatted(request.target(), field.name()));
-                });
     }
 }

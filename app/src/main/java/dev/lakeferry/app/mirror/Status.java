@@ -1,67 +1,78 @@
 package dev.lakeferry.app.mirror;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.internal.plan.History;
+import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.JsonUtil;
-import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How far a target is behind its source.
  *
+ * @param current whether a plain read of the target gives the source's rows
  * @param snapshotsBehind null if history does not link the two, as after a rollback or an expiry
  * @param lag the age of the oldest commit that the target lacks
- * @param problem why a plain sync cannot go on
+ * @param problem why a plain sync cannot go on, and the remedy
+ * @param note what else keeps the target from being equal, apart from the lag
  */
 public record Status(
         @Nullable Long sourceSnapshot,
-        Position.Found target,
+        TargetState target,
         boolean current,
         @Nullable Integer snapshotsBehind,
         Duration lag,
-        @Nullable String problem) {
+        @Nullable String problem,
+        @Nullable String note) {
 
-    /** {@code branch} counts only for a target that has no position yet. */
-    public static Status of(FileStoreTable target, TableLoader loader, String branch) {
+    /** {@code typed} counts only for a target that has no position yet. */
+    public static Status of(
+            TableLoader loader, TableAddress address, OpenTable open, TableAccess access, Definition typed) {
         // In this order, or a running sync could record a snapshot that the source as loaded lacks.
-        Position.Found found = Position.find(target);
+        FileStoreTable table = open.table();
+        TargetState target = TargetState.of(table);
         Table source = loader.load();
-        Position position = found.position();
-        var history = new History(
-                source, position == null ? branch : position.definition().branch());
-        Snapshot head = history.head();
+        Position position = target.position();
+        Definition definition = position == null ? typed : position.definition();
+        var history = new History(source, definition.branch());
+        Snapshot head = null;
+        String problem = null;
+        try {
+            head = history.head();
+            open.requireAtomicCommits();
+            Setup.check(
+                    new Request(address, access, definition, false, Map.of(), false, false, false, Duration.ZERO),
+                    source,
+                    target);
+        } catch (Refusal | IllegalArgumentException e) {
+            problem = e.getMessage();
+        }
         Long headId = head == null ? null : head.snapshotId();
         Long at = position == null ? null : position.snapshotId();
-        String problem = null;
-        if (position != null && !position.tableUuid().equals(TableLoader.uuid(source))) {
-            problem = "the target mirrors another table, or the source was made again";
-        } else if (at != null && source.snapshot(at) == null) {
-            problem = "the target's snapshot has expired in the source";
-        } else if (found.foreign() != null) {
-            problem = "another writer changed the target in Paimon snapshot "
-                    + found.foreign().id();
-        }
-        boolean sameColumns = false;
+        String note = null;
         if (position != null && problem == null) {
-            TableSchema schema = target.schemaManager().schema(position.schemaId());
-            MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));
-            sameColumns = columns.match(source, position.definition());
-            if (position.definition().keyMoved(columns.idsOf(schema.primaryKeys()), source.schema())) {
-                problem = "the source's identifier fields have changed";
-            }
+            note = position.expiredIn(source)
+                    ? "The target's snapshot has expired in the source, so sync loads the table anew."
+                    : whyNotEqual(table, target);
         }
+        boolean current = problem == null
+                && note == null
+                && Objects.equals(at, headId)
+                && OldRows.fit(source, definition, table, target);
+
         List<Snapshot> missing = history.between(at, head);
-        boolean current = sameColumns && problem == null && Objects.equals(at, headId);
         List<HistoryEntry> log = source.history();
         long since = missing != null && !missing.isEmpty()
                 ? missing.get(0).timestampMillis()
@@ -69,7 +80,22 @@ public record Status(
                         ? Long.MAX_VALUE
                         : log.get(log.size() - 1).timestampMillis();
         Duration lag = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - since));
-        return new Status(headId, found, current, missing == null ? null : missing.size(), lag, problem);
+        return new Status(headId, target, current, missing == null ? null : missing.size(), lag, problem, note);
+    }
+
+    /** Why a target that nobody else has changed does not read as the snapshot that it records; null if it does. */
+    public static @Nullable String whyNotEqual(FileStoreTable table, TargetState target) {
+        long duplicates = target.position() == null ? 0 : target.position().duplicates();
+        if (duplicates > 0) {
+            return String.format(
+                    Locale.ROOT,
+                    "The source has duplicate keys: the target holds one row for each key, and lacks %,d %s. 'lakeferry verify' lists the keys.",
+                    duplicates,
+                    duplicates == 1 ? "row" : "rows");
+        }
+        return target.hidesRows(table)
+                ? "The target's newest rows stay hidden until their compaction, which sync finishes."
+                : null;
     }
 
     public @Nullable Long targetSnapshot() {
@@ -86,6 +112,7 @@ public record Status(
         json.put("snapshots_behind", snapshotsBehind);
         json.put("lag_millis", lag.toMillis());
         json.put("problem", problem);
+        json.put("note", note);
         return json.toString();
     }
 }

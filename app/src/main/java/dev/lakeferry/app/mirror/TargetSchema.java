@@ -1,5 +1,7 @@
 package dev.lakeferry.app.mirror;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.table.TableAccess;
@@ -25,21 +27,47 @@ public final class TargetSchema {
     private TargetSchema() {}
 
     /** Alters the target if its columns are not these, and returns its schema after that. */
-    public static TableSchema follow(TableAccess access, FileStoreTable table, MirroredColumns wanted)
-            throws IOException {
-        TableSchema schema = table.schemaManager().latest().orElseThrow();
-        MirroredColumns present = MirroredColumns.of(schema);
-        if (present == null || !present.toOptions().equals(wanted.toOptions())) {
-            checkFit(access, present == null ? wanted : present, schema);
-            List<SchemaChange> changes = new ArrayList<>(
-                    present == null ? List.of() : new ColumnDiff(present, wanted, fixedColumns(schema)).changes());
-            wanted.toOptions().forEach((key, value) -> changes.add(SchemaChange.setOption(key, value)));
-            access.alter(changes);
-            schema = table.schemaManager().latest().orElseThrow();
+    public static TableSchema follow(
+            TableAccess access, FileStoreTable table, TargetState state, MirroredColumns wanted) throws IOException {
+        TableSchema schema = state.schema();
+        for (List<SchemaChange> changes : List.of(repairs(state), changes(access, state, wanted))) {
+            if (!changes.isEmpty()) {
+                access.alter(changes);
+                schema = table.schemaManager().latest().orElseThrow();
+            }
         }
         checkFit(access, wanted, schema);
         // A REST catalog takes only schema changes, and none of them moves a nested field.
         return table.catalogEnvironment().supportsVersionManagement() ? schema : orderNested(table, schema, wanted);
+    }
+
+    /** What undoes another job's changes to the columns. Their values are lost, so only a resync gets this far. */
+    static List<SchemaChange> repairs(TargetState state) {
+        return state.foreignColumns() == null
+                ? List.of()
+                : new ColumnDiff(
+                                TargetColumns.asTheyAre(state.ownSchema(), state.schema()),
+                                requireNonNull(MirroredColumns.of(state.ownSchema())),
+                                fixedColumns(state.schema()))
+                        .changes();
+    }
+
+    /** What leads from the mirrored columns to these. It refuses a change that Paimon cannot make. */
+    static List<SchemaChange> changes(TableAccess access, TargetState state, MirroredColumns wanted) {
+        MirroredColumns present = MirroredColumns.of(state.ownSchema());
+        List<SchemaChange> changes = new ArrayList<>();
+        if (present == null) {
+            checkFit(access, wanted, state.schema());
+        } else if (!present.toOptions().equals(wanted.toOptions())) {
+            checkFit(access, present, state.ownSchema());
+            changes.addAll(new ColumnDiff(present, wanted, fixedColumns(state.ownSchema())).changes());
+        }
+        wanted.toOptions().forEach((key, value) -> {
+            if (!value.equals(state.schema().options().get(key))) {
+                changes.add(SchemaChange.setOption(key, value));
+            }
+        });
+        return changes;
     }
 
     /** Refuses a target whose columns are not the source's. */

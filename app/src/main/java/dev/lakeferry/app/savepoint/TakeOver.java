@@ -2,9 +2,9 @@ package dev.lakeferry.app.savepoint;
 
 import dev.lakeferry.app.mirror.Backlog;
 import dev.lakeferry.app.mirror.Mirror;
-import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.app.mirror.Request;
 import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.commit.Recovery;
@@ -43,14 +43,14 @@ public final class TakeOver {
                     "there is no table %s. Give --to the table that the stock job wrote".formatted(request.target()));
         }
         try (OpenTable target = request.target().load()) {
-            Position.Found found = Position.find(target.table());
+            TargetState found = TargetState.of(target.table());
             return found.position() == null
                     ? takeOver.begin(target.table(), found, parallelism)
                     : Setup.prepare(request, parallelism);
         }
     }
 
-    private Mirror begin(FileStoreTable table, Position.Found found, int parallelism) throws Exception {
+    private Mirror begin(FileStoreTable table, TargetState found, int parallelism) throws Exception {
         Savepoint savepoint = Savepoint.read(location);
         requirePlainCopy(savepoint);
         Source source = savepoint.sources().get(0);
@@ -65,7 +65,7 @@ public final class TakeOver {
 
         Recovery.flush(table, handover, RELOAD);
 
-        Position.Found flushed = Position.find(table);
+        TargetState flushed = TargetState.of(table);
         requireLastWriter(flushed, handover);
         return Setup.prepare(request, parallelism, backlog.after(flushed.latestId()));
     }
@@ -96,7 +96,7 @@ public final class TakeOver {
     }
 
     /** Rows from anyone else, or from after the savepoint, would be written again. */
-    private void requireLastWriter(Position.Found found, Handover handover) {
+    private void requireLastWriter(TargetState found, Handover handover) {
         Snapshot last = found.foreign();
         if (last == null) {
             return;

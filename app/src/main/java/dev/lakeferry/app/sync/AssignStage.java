@@ -22,8 +22,8 @@ final class AssignStage extends LegStage {
     }
 
     @Override
-    void begin(Leg next, @Nullable Leg previous, Parcel parcel, Collector<Parcel> out) throws IOException {
-        if (previous == null || previous.overwrite() || next.overwrite()) {
+    void begin(Leg next, Parcel parcel, Collector<Parcel> out) throws IOException {
+        if (buckets == null || next.base().reopen()) {
             buckets = new DynamicBuckets(table(next), mirror.run(), next.mode(), channel(next), next.channels());
         }
         router = new BucketRouter(next.schema());

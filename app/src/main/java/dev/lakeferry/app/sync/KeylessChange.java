@@ -3,6 +3,7 @@ package dev.lakeferry.app.sync;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.source.internal.plan.Change;
 import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.internal.plan.Partitions;
 import dev.lakeferry.source.internal.plan.Place;
 import dev.lakeferry.source.internal.plan.SnapshotDiff;
@@ -56,11 +57,10 @@ record KeylessChange(boolean overwrite, Set<BinaryRow> replaced, CloseableIterab
         }
         CloseableIterable<Change> all = new SnapshotDiff(source, read, cache, null, to, false).additions(Place.START);
         if (overwrite
-                || (to != null
-                        && !to.dataManifests(source.io()).stream()
-                                .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
-                                .allMatch(manifest ->
-                                        partitions.decidedBy(Partitions.spec(source, manifest.partitionSpecId()))))) {
+                || !Manifests.data(source, to).stream()
+                        .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
+                        .allMatch(manifest ->
+                                partitions.decidedBy(Partitions.spec(source, manifest.partitionSpecId())))) {
             return new KeylessChange(true, Set.of(), all);
         }
         Predicate<Change> inReplaced = change -> replaced.contains(partitions.of(change.task()));

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.util.InstantiationUtil;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +17,13 @@ import org.jspecify.annotations.Nullable;
  * is planned only once the one before is in the table, so no operator ever sees two at once. It travels in Java's
  * serialized form and is never stored.
  *
- * @param number Paimon's commit identifier
- * @param fromId the id of the position that the target must still have
  * @param overwrite whether the rows replace the whole table
  * @param replaced the partitions whose rows are replaced; the other rows are added
  * @param channels the parallelism of every operator but the committer
  */
 public record Leg(
-        long number,
-        String fromId,
+        Base base,
+        Span span,
         Position to,
         ReadSpec read,
         TableSchema schema,
@@ -33,8 +32,43 @@ public record Leg(
         int channels)
         implements Serializable {
 
+    /**
+     * The target as the leg found it.
+     *
+     * @param number Paimon's commit identifier for the leg
+     * @param positionId the id of the position that the target must still have
+     * @param snapshot the latest then
+     * @param reopen whether writers must drop what they remember of the table
+     */
+    public record Base(
+            long number, String positionId, @Nullable Snapshot snapshot, boolean reopen) implements Serializable {}
+
+    /**
+     * The part of the source's history that the leg reads.
+     *
+     * @param from null for all rows
+     * @param load whether every row of a snapshot is written, so that the writers can count duplicate keys
+     * @param cut whether it ends short of the snapshot that the run heads for, at a compaction
+     * @param watermark for the commit, where the target's options need one
+     */
+    public record Span(
+            @Nullable Long from,
+            boolean load,
+            boolean cut,
+            @Nullable Long watermark) implements Serializable {}
+
+    long number() {
+        return base.number();
+    }
+
     WriteMode mode() {
         return overwrite ? WriteMode.OVERWRITE : WriteMode.MERGE;
+    }
+
+    /** Whether the leg's writers know of this commit. Reopened ones may have read the table before an earlier leg's compaction. */
+    boolean knows(Snapshot snapshot) {
+        return snapshot.commitUser().startsWith(to.run())
+                && (!base.reopen() || snapshot.commitIdentifier() == number());
     }
 
     boolean sameAs(@Nullable Leg other) {

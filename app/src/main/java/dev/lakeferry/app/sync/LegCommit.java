@@ -2,19 +2,24 @@ package dev.lakeferry.app.sync;
 
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.app.mirror.PositionPin;
+import dev.lakeferry.app.mirror.ResyncTag;
+import dev.lakeferry.app.mirror.TargetState;
+import dev.lakeferry.sink.internal.commit.Increments;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.paimon.consumer.Consumer;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.IndexFileMeta;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -27,8 +32,6 @@ import org.slf4j.LoggerFactory;
 public final class LegCommit {
     private static final Logger LOG = LoggerFactory.getLogger(LegCommit.class);
     private static final int ATTEMPTS = 10;
-    // Paimon expires no snapshot that a consumer has yet to read, so this keeps the position alive.
-    private static final String PIN = "lakeferry-sync";
 
     private final Mirror mirror;
     private final FileStoreTable table;
@@ -38,39 +41,81 @@ public final class LegCommit {
         this.table = table;
     }
 
-    public void publish(Leg leg, List<CommitMessage> written) throws Exception {
-        List<CommitMessage> messages =
-                leg.overwrite() ? written.stream().map(LegCommit::compacted).toList() : written;
+    public void publish(Leg leg, Position to, List<CommitMessage> written) throws Exception {
         for (int attempt = 1; ; attempt++) {
-            Position.Found found = Position.find(table);
-            mirror.checkTarget(found);
-            if (!found.id().equals(leg.fromId())) {
-                throw new IOException("Cannot commit to %s: an earlier attempt of this run has moved its position."
-                        .formatted(mirror.request().target()));
+            TargetState state = TargetState.of(table);
+            mirror.checkTarget(state);
+            List<CommitMessage> messages = new ArrayList<>(removals(leg));
+            messages.addAll(stillValid(leg, state, written));
+            if (state.position() == null) {
+                PositionPin.move(table, state.latestId() + 1);
             }
-            if (found.position() == null) {
-                pin(found.latestId() + 1);
+            if (mirror.resyncs(state) && mirror.resyncTag() != null && state.latest() != null) {
+                ResyncTag.keep(table, mirror.resyncTag(), state.latest());
             }
-            List<CommitMessage> all = new ArrayList<>(removals(leg));
-            all.addAll(messages);
             try (TableCommitImpl commit =
-                    ExactCommit.after(found.latestId(), table).newCommit(mirror.run())) {
+                    ExactCommit.after(state.latestId(), table).newCommit(mirror.run())) {
                 commit.ignoreEmptyCommit(false).withOverwrite(leg.overwrite() ? Map.of() : null);
-                commit.commit(new ManifestCommittable(
-                        leg.number(), null, all, leg.to().toProperties()));
-                pin(found.latestId() + 1);
-                return;
+                commit.commit(
+                        new ManifestCommittable(leg.number(), leg.span().watermark(), messages, to.toProperties()));
             } catch (RuntimeException e) {
-                // Only a race that another commit won is tried again. For the rest, a restart reads what is in the
+                // Only a race that another commit won is handled here. For the rest, a restart reads what is in the
                 // table.
-                Position.Found after = Position.find(table);
-                if (attempt == ATTEMPTS
-                        || after.latestId() == found.latestId()
-                        || after.id().equals(leg.to().id())) {
+                TargetState after = TargetState.of(table);
+                boolean raced = after.filesSince(table, state.latest(), leg::knows) != TargetState.Files.UNTOUCHED;
+                if (!after.id().equals(to.id())) {
+                    if (attempt < ATTEMPTS && after.latestId() != state.latestId()) {
+                        continue;
+                    }
                     throw e;
                 }
+                if (!raced) {
+                    throw e;
+                }
+                LOG.info(
+                        "Left out a compaction of {}: another job committed first.",
+                        mirror.request().target());
             }
+            if (PositionPin.lifetime(state.schema()) == null) {
+                PositionPin.move(table, state.latestId() + 1);
+            } else {
+                PositionPin.renew(table, TargetState.of(table));
+            }
+            LOG.info(
+                    "Committed Iceberg snapshot {} to {} as Paimon snapshot {}.",
+                    to.snapshotId(),
+                    mirror.request().target(),
+                    state.latestId() + 1);
+            return;
         }
+    }
+
+    /** What may be committed of the writers' files, now that other jobs may have worked on the table. */
+    private List<CommitMessage> stillValid(Leg leg, TargetState state, List<CommitMessage> written) throws IOException {
+        if (!state.id().equals(leg.base().positionId())) {
+            throw again("its position has moved");
+        }
+        if (leg.overwrite()) {
+            // Readers of compacted-full look for a compaction's own snapshot.
+            CoreOptions options = table.coreOptions();
+            boolean apart = options.fullCompactionDeltaCommits() != null && !options.needLookup();
+            return apart ? written : written.stream().map(LegCommit::compacted).toList();
+        }
+        if (mirror.buckets() == BucketMode.BUCKET_UNAWARE) {
+            return written;
+        }
+        return switch (state.filesSince(table, leg.base().snapshot(), leg::knows)) {
+            case UNTOUCHED -> written;
+            // A deletion vector for a file that is gone would leave its rows showing. The next leg's writers compact
+            // anew.
+            case COMPACTED -> Increments.newFiles(written);
+            case REPLACED -> throw again("another job has replaced its files");
+        };
+    }
+
+    private IOException again(String reason) {
+        return new IOException("Cannot commit to %s: %s, so the step is done again."
+                .formatted(mirror.request().target(), reason));
     }
 
     /** Commits merged small files. They change no row, so if their inputs are gone they are dropped. */
@@ -85,10 +130,6 @@ public final class LegCommit {
                         mirror.request().target().failure("compact", e));
             }
         }
-    }
-
-    private void pin(long snapshotId) {
-        table.consumerManager().resetConsumer(PIN, new Consumer(snapshotId));
     }
 
     /** The files that the replaced partitions hold now. */

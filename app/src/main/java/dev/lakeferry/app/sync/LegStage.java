@@ -29,7 +29,7 @@ abstract class LegStage extends RichFlatMapFunction<Parcel, Parcel> {
         this.fromAll = fromAll;
     }
 
-    abstract void begin(Leg next, @Nullable Leg previous, Parcel parcel, Collector<Parcel> out) throws Exception;
+    abstract void begin(Leg next, Parcel parcel, Collector<Parcel> out) throws Exception;
 
     abstract void accept(Parcel parcel, Collector<Parcel> out) throws Exception;
 
@@ -40,7 +40,7 @@ abstract class LegStage extends RichFlatMapFunction<Parcel, Parcel> {
         if (target == null) {
             target = mirror.request().target().load();
         }
-        return target.table().copy(of.schema());
+        return target.withSchema(of.schema()).table();
     }
 
     @Override
@@ -49,10 +49,10 @@ abstract class LegStage extends RichFlatMapFunction<Parcel, Parcel> {
             if (parcel.kind == Parcel.Kind.BEGIN) {
                 Leg next = Leg.fromBytes(parcel.bytes);
                 if (!next.sameAs(leg)) {
-                    Leg previous = leg;
+
                     leg = next;
                     ended = 0;
-                    begin(next, previous, parcel, out);
+                    begin(next, parcel, out);
                 }
             } else if (parcel.kind != Parcel.Kind.END) {
                 accept(parcel, out);
@@ -60,7 +60,7 @@ abstract class LegStage extends RichFlatMapFunction<Parcel, Parcel> {
                 end(requireNonNull(leg), out);
             }
         } catch (Exception e) {
-            throw Troubles.report(mirror, e);
+            throw Troubles.report(mirror, leg, e);
         }
     }
 

@@ -2,12 +2,10 @@ package dev.lakeferry.app.sync;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.app.mirror.HiddenRows;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.write.BucketWriters;
 import dev.lakeferry.source.internal.enumerator.Page;
 import dev.lakeferry.source.internal.enumerator.Page.Gate;
 import dev.lakeferry.source.internal.enumerator.Page.Next;
@@ -18,33 +16,36 @@ import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Plans one leg, waits until the target shows it, and plans the next. Its cursor only names the attempt: when that
  * changes, all tasks have restarted, and planning starts again from the target's position.
  */
 final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
+    private static final Logger LOG = LoggerFactory.getLogger(MirrorPlanner.class);
     private static final Duration RETRY = Duration.ofSeconds(1);
     private static final Duration ONCE_PATIENCE = Duration.ofSeconds(30);
 
     private final Mirror mirror;
     private final TableLoader loader;
     private final NextLeg nextLeg;
-    private @Nullable OpenTable target;
+    private final TargetWatch target;
 
     private @Nullable UUID attempt;
     private @Nullable Leg leg;
     private @Nullable LegPlan plan;
     private @Nullable Table source;
-    private boolean firstOfAttempt;
+    /** Set after a failure, which may lie in a snapshot on the way that the source has since put right. */
+    private boolean direct;
+
     private boolean behind;
     private long number;
     private long polledAt;
@@ -57,15 +58,18 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
         this.mirror = mirror;
         this.loader = mirror.request().source().open();
         this.nextLeg = new NextLeg(mirror, channels);
+        this.target = new TargetWatch(mirror);
+        this.direct = Troubles.of(mirror).isPresent();
     }
 
     @Override
     public Page<MirrorSplit, UUID> next(UUID current) throws IOException {
         if (!current.equals(attempt)) {
             closePlan();
+            direct |= attempt != null;
             attempt = current;
             leg = null;
-            firstOfAttempt = true;
+            target.forget();
             lookAt = System.nanoTime();
         }
         try {
@@ -80,7 +84,7 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
             closePlan();
             return new Page<>(endSplits(requireNonNull(leg)), Gate.DRAINED, current, Next.LATER);
         } catch (IOException | RuntimeException e) {
-            throw Troubles.report(mirror, e);
+            throw Troubles.report(mirror, plan == null ? null : leg, e);
         }
     }
 
@@ -94,7 +98,13 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
             }
             return next;
         } catch (IOException | RuntimeException e) {
-            RuntimeException trouble = Troubles.report(mirror, e);
+            RuntimeException trouble = Troubles.report(mirror, null, e);
+            target.close();
+            if (trouble instanceof Refusal && !direct) {
+                // The source may also have expired files while they were read, so one more look decides.
+                direct = true;
+                return Next.NOW;
+            }
             if (trouble instanceof Refusal
                     || (mirror.request().once() && System.nanoTime() - lastSuccess > ONCE_PATIENCE.toNanos())) {
                 throw new Refusal(String.valueOf(trouble.getMessage()), trouble);
@@ -105,45 +115,53 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
     }
 
     private Next look() throws IOException {
-        if (target == null) {
-            target = mirror.request().target().load();
+        TargetState state = target.look();
+        if (target.awaitsLeg()) {
+            return Next.LATER;
         }
-        FileStoreTable table = target.table();
-        Position.Found found = Position.find(table);
-        mirror.checkTarget(found);
         if (leg != null) {
-            if (!found.id().equals(leg.to().id())) {
-                // The committer fails the job if the leg cannot land.
-                return Next.LATER;
-            }
             leg = null;
+            direct = false;
             Troubles.clear(mirror);
-            if (!behind) {
-                lookAt = polledAt + mirror.request().interval().toNanos();
-                return Next.NOW;
-            }
+            lookAt = behind ? lookAt : polledAt + mirror.request().interval().toNanos();
+            return Next.NOW;
         }
+
         polledAt = System.nanoTime();
         Table now = loader.load();
-        mirror.checkSource(now, found);
+        mirror.checkSource(now, state);
+        FileStoreTable table = target.open().table();
         Snapshot goal = goal(now);
-        Long at = found.position() == null || mirror.resyncs(found)
-                ? null
-                : found.position().snapshotId();
-        if (nextLeg.reached(now, table, found, goal) && !owesCompaction(table, found)) {
-            tag(now, target, at, null);
-            lookAt = polledAt + mirror.request().interval().toNanos();
-            return mirror.request().once() ? Next.NEVER : Next.LATER;
+        Position position = state.position();
+        Long at = position == null || mirror.resyncs(state) || position.expiredIn(now) ? null : position.snapshotId();
+        if (nextLeg.reached(now, table, state, goal)) {
+            mirror.checkDuplicates(requireNonNull(position).duplicates(), state.schema());
+            TargetWatch.Compaction compaction = target.compaction(state);
+            if (compaction == TargetWatch.Compaction.COMING) {
+                return Next.LATER;
+            }
+            if (compaction == TargetWatch.Compaction.NONE) {
+                direct = false;
+                tag(now, at, null);
+                lookAt = polledAt + mirror.request().interval().toNanos();
+                return mirror.request().once() ? Next.NEVER : Next.LATER;
+            }
         }
-        number = number == 0 ? found.latestId() + 1 : number + 1;
-        NextLeg.Planned planned = nextLeg.plan(now, table, found, goal, number);
-        Long to = planned.leg().to().snapshotId();
-        tag(now, target, at, to);
-        behind = mirror.request().once() || (goal != null && !Objects.equals(to, goal.snapshotId()));
-        firstOfAttempt = false;
+        long next = number == 0 ? state.latestId() + 1 : number + 1;
+        NextLeg.Planned planned =
+                nextLeg.plan(now, table, state, new NextLeg.Goal(goal, direct, next, target.previous()));
+        tag(now, at, planned.leg().to().snapshotId());
         source = now;
         leg = planned.leg();
         plan = planned.plan();
+        number = leg.number();
+        behind = mirror.request().once() || leg.span().cut();
+        target.planned(leg);
+        LOG.info(
+                "Planned {} from Iceberg snapshot {} to {}.",
+                mirror.request().source(),
+                leg.span().from(),
+                leg.to().snapshotId());
         return Next.NOW;
     }
 
@@ -156,19 +174,9 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
         return goal;
     }
 
-    /** Readers of some tables see new files only after their compaction, and a run may have died between the two. */
-    private boolean owesCompaction(FileStoreTable table, Position.Found found) {
-        return firstOfAttempt
-                && (HiddenRows.in(table, found)
-                        || (BucketWriters.dependsOnCompaction(table.coreOptions())
-                                && found.latest() != null
-                                && found.latest().commitKind() == CommitKind.APPEND
-                                && found.latest().totalRecordCount() != 0));
-    }
-
-    private void tag(Table now, OpenTable open, @Nullable Long position, @Nullable Long next) {
+    private void tag(Table now, @Nullable Long position, @Nullable Long next) throws IOException {
         if (mirror.request().keepTag()) {
-            ResumeTags.keep(now, open, position, next);
+            ResumeTags.keep(now, target.open(), position, next);
         }
     }
 
@@ -188,9 +196,7 @@ final class MirrorPlanner implements Planner<MirrorSplit, UUID> {
 
     @Override
     public void close() throws IOException {
-        if (target != null) {
-            target.close();
-        }
+        target.close();
         try (loader) {
             closePlan();
         }

@@ -11,12 +11,14 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
 
 /** Reads or copies a leg's files. Its elements are batches of rows, or parcels that are ready to send. */
 @SuppressWarnings("try") // SourceReader declares close() so.
 final class MirrorReader extends RequestingReader<Object, Parcel, MirrorSplit, MirrorSplit> {
     private final Mirror mirror;
     private final FileCopier copier;
+    private @Nullable Leg leg;
 
     MirrorReader(SourceReaderContext context, Mirror mirror, boolean shuffled) {
         this(
@@ -54,7 +56,7 @@ final class MirrorReader extends RequestingReader<Object, Parcel, MirrorSplit, M
         try {
             return super.pollNext(output);
         } catch (Exception e) {
-            throw Troubles.report(mirror, e);
+            throw Troubles.report(mirror, leg, e);
         }
     }
 
@@ -66,6 +68,7 @@ final class MirrorReader extends RequestingReader<Object, Parcel, MirrorSplit, M
 
     @Override
     protected MirrorSplit initializedState(MirrorSplit split) {
+        leg = split.leg();
         return split;
     }
 

@@ -2,6 +2,7 @@ package dev.lakeferry.app.sync;
 
 import dev.lakeferry.sink.internal.state.CommitMessages;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.table.sink.CommitMessage;
@@ -18,6 +19,8 @@ final class Parcel {
         ROW,
         /** {@link #bytes} is a Paimon commit message: files that are written and not yet committed. */
         FILES,
+        /** {@link #bytes} is a long: how many rows of a load had the key of another. */
+        DUPLICATES,
         END
     }
 
@@ -41,6 +44,15 @@ final class Parcel {
 
     static Parcel of(CommitMessage files) throws IOException {
         return new Parcel(Kind.FILES, new CommitMessages().serialize(files));
+    }
+
+    static Parcel ofDuplicates(long count) {
+        return new Parcel(
+                Kind.DUPLICATES, ByteBuffer.allocate(Long.BYTES).putLong(count).array());
+    }
+
+    long duplicates() {
+        return ByteBuffer.wrap(bytes).getLong();
     }
 
     CommitMessageImpl files() throws IOException {

@@ -54,6 +54,8 @@ final class ParcelEmitter implements RecordEmitter<Object, Parcel, MirrorSplit> 
             BucketRouter router = leg.router().of(parcel.row);
             parcel.channel =
                     DynamicBuckets.channel(router.partitionHash(), router.keyHash(), leg.spread(), leg.receivers());
+        } else if (shuffled) {
+            parcel.channel = BucketRouter.channel(leg.router().of(parcel.row).partitionHash(), 0, leg.receivers());
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.UUID;
 import org.apache.iceberg.ManageSnapshots;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+import org.apache.paimon.utils.BranchManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +21,10 @@ final class ResumeTags {
     private ResumeTags() {}
 
     static void keep(Table source, OpenTable target, @Nullable Long position, @Nullable Long next) {
+        String branch = target.table().coreOptions().branch();
+        String id = BranchManager.isMainBranch(branch) ? target.id() : target.id() + "/" + branch;
         String name = "lakeferry-"
-                + UUID.nameUUIDFromBytes(target.id().getBytes(UTF_8)).toString().substring(0, 8);
+                + UUID.nameUUIDFromBytes(id.getBytes(UTF_8)).toString().substring(0, 8);
         Map<String, @Nullable Long> wanted = new TreeMap<>();
         wanted.put(name, position);
         wanted.put(name + "-next", next);

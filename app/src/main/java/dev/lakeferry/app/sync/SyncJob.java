@@ -58,7 +58,8 @@ public final class SyncJob {
 
     public static void build(StreamExecutionEnvironment env, Mirror mirror) {
         check(env);
-        boolean shuffled = mirror.buckets() != BucketMode.BUCKET_UNAWARE && env.getParallelism() != 1;
+        // Also at a parallelism of 1, which an adaptive scheduler may raise.
+        boolean shuffled = mirror.shuffled();
         DataStream<Parcel> parcels = env.fromSource(
                         new MirrorSource(mirror, shuffled, OrderGuard.patience(env)),
                         WatermarkStrategy.noWatermarks(),

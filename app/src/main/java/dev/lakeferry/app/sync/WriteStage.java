@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.sink.internal.write.BucketWriters;
+import java.util.List;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
@@ -19,6 +20,7 @@ final class WriteStage extends LegStage {
 
     private final LongCounter rows = new LongCounter();
     private transient @Nullable BucketWriters writers;
+    private transient long rowsInLeg;
 
     WriteStage(Mirror mirror, boolean fromAll) {
         super(mirror, fromAll);
@@ -30,8 +32,8 @@ final class WriteStage extends LegStage {
     }
 
     @Override
-    void begin(Leg next, @Nullable Leg previous, Parcel parcel, Collector<Parcel> out) throws Exception {
-        if (previous == null || previous.overwrite() || next.overwrite()) {
+    void begin(Leg next, Parcel parcel, Collector<Parcel> out) throws Exception {
+        if (writers == null || next.base().reopen()) {
             closeWriters();
             String[] folders = ((StreamingRuntimeContext) getRuntimeContext())
                     .getTaskManagerRuntimeInfo()
@@ -42,9 +44,8 @@ final class WriteStage extends LegStage {
                 writers.resumeCompaction((partition, bucket) ->
                         BucketRouter.channel(partition.hashCode(), bucket, next.channels()) == channel);
             }
-        } else if (previous.schema().id() != next.schema().id()) {
-            requireNonNull(writers).switchTo(table(next));
         }
+        rowsInLeg = 0;
         out.collect(parcel);
     }
 
@@ -53,6 +54,7 @@ final class WriteStage extends LegStage {
         if (parcel.kind == Parcel.Kind.ROW) {
             requireNonNull(writers).write(parcel.row, parcel.bucket);
             rows.add(1L);
+            rowsInLeg++;
         } else {
             parcel.files().newFilesIncrement().newFiles().forEach(file -> rows.add(file.rowCount()));
             out.collect(parcel);
@@ -63,8 +65,12 @@ final class WriteStage extends LegStage {
     void end(Leg done, Collector<Parcel> out) throws Exception {
         BucketWriters open = requireNonNull(writers);
         boolean last = mirror.request().once() || done.overwrite();
-        for (CommitMessage message : last ? open.prepareLastCommit(done.number()) : open.prepareCommit(done.number())) {
+        List<CommitMessage> messages = last ? open.prepareLastCommit(done.number()) : open.prepareCommit(done.number());
+        for (CommitMessage message : messages) {
             out.collect(Parcel.of(message));
+        }
+        if (done.span().load() && !mirror.key().isEmpty()) {
+            out.collect(Parcel.ofDuplicates(rowsInLeg - DistinctKeys.in(table(done), messages)));
         }
         out.collect(new Parcel(Parcel.Kind.END));
     }

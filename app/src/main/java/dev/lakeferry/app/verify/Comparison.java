@@ -2,9 +2,10 @@ package dev.lakeferry.app.verify;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.app.mirror.HiddenRows;
+import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.MirroredColumns;
 import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
@@ -37,7 +38,7 @@ public record Comparison(
         try (TableLoader loader = source.open()) {
             Table iceberg = loader.load();
             try (OpenTable open = target.load()) {
-                Position.Found found = Position.find(open.table());
+                TargetState found = TargetState.of(open.table());
                 Position position = found.position();
                 if (position == null) {
                     throw new Refusal(
@@ -53,19 +54,23 @@ public record Comparison(
                 }
                 if (snapshot != null && iceberg.snapshot(snapshot) == null) {
                     throw new Refusal(
-                            "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync with --resync."
+                            "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync first, which loads the table anew."
                                     .formatted(target, snapshot));
                 }
-                if (HiddenRows.in(open.table(), found)) {
+                if (found.foreignColumns() != null) {
+                    throw new Refusal("Cannot verify %s: another job has %s, so it no longer equals the source. %s"
+                            .formatted(target, found.foreignColumns(), Mirror.RESYNC));
+                }
+                if (found.hidesRows(open.table())) {
                     throw new Refusal(
                             "Cannot verify %s now: its newest rows stay hidden until their compaction. Try again, or run sync to finish it."
                                     .formatted(target));
                 }
-                TableSchema schema = open.table().schemaManager().schema(position.schemaId());
-                MirroredColumns columns = requireNonNull(MirroredColumns.of(schema));
+                TableSchema schema = found.schema();
+                MirroredColumns columns = requireNonNull(MirroredColumns.of(found.ownSchema()));
                 var read = new ReadSpec(
                         iceberg.schema(),
-                        columns.schema(),
+                        columns.readFor(schema),
                         position.definition().filter(iceberg.schema()),
                         columns.time(),
                         Form.APPENDS,
@@ -75,10 +80,10 @@ public record Comparison(
         }
     }
 
-    /** The target at the compared snapshot, in the columns that its position was recorded for. */
+    /** The target at the compared snapshot, in its latest columns, as a user would read it. */
     FileStoreTable table(OpenTable open) {
         Map<String, String> options = new HashMap<>(schema.options());
         options.put(CoreOptions.SCAN_SNAPSHOT_ID.key(), Long.toString(targetSnapshot));
-        return open.table().copy(schema.copy(options));
+        return open.withSchema(schema.copy(options)).table();
     }
 }

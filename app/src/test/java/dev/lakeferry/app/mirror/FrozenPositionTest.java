@@ -38,6 +38,21 @@ class FrozenPositionTest {
             "0",
             "lakeferry.definition",
             "{\"branch\":\"audit\",\"where\":\"ID > 1\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[\"id\"],\"key\":[\"id\"],\"field-ids\":{\"ID\":7,\"id\":7}}");
+    private static final Map<String, String> POSITION_2 = Map.ofEntries(
+            Map.entry("lakeferry.format", "2"),
+            Map.entry("lakeferry.commit-id", "c-2"),
+            Map.entry("lakeferry.table-uuid", "u-1"),
+            Map.entry("lakeferry.table-location", "/lake/orders"),
+            Map.entry("lakeferry.table-name", "shop.orders"),
+            Map.entry("lakeferry.last-column-id", "9"),
+            Map.entry("lakeferry.filter-columns", ""),
+            Map.entry("lakeferry.snapshot-id", "8105112298849945554"),
+            Map.entry("lakeferry.schema-id", "0"),
+            Map.entry("lakeferry.name-mapping", "m-1"),
+            Map.entry("lakeferry.duplicate-keys", "3"),
+            Map.entry(
+                    "lakeferry.definition",
+                    "{\"branch\":\"main\",\"where\":\"\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[],\"key\":[],\"field-ids\":{},\"renames\":[{\"column\":\"ID\",\"to\":\"id\",\"field-id\":7}]}"));
     private static final Map<String, String> COLUMNS = Map.of(
             "lakeferry.source-uuid", "u-1",
             "lakeferry.source-time", "MICROS",
@@ -52,8 +67,15 @@ class FrozenPositionTest {
     void formatOneOpensWhole() throws Exception {
         FileStoreTable table = tableWith(POSITION);
         var definition = new Definition(
-                "audit", List.of("id"), "ID > 1", List.of("id"), TimeMapping.MICROS, true, Map.of("ID", 7, "id", 7));
-        Position position = Position.find(table).position();
+                "audit",
+                List.of("id"),
+                "ID > 1",
+                List.of("id"),
+                TimeMapping.MICROS,
+                true,
+                Map.of("ID", 7, "id", 7),
+                List.of());
+        Position position = TargetState.of(table).position();
         assertThat(position)
                 .isEqualTo(new Position(
                         "c-1",
@@ -65,8 +87,9 @@ class FrozenPositionTest {
                         "7 long null",
                         8105112298849945554L,
                         0,
-                        definition));
-        assertThat(position.toProperties()).isEqualTo(POSITION);
+                        definition,
+                        null,
+                        0));
 
         MirroredColumns columns = MirroredColumns.of(table.schema());
         assertThat(columns.idsOf(List.of("id"))).containsExactly(7);
@@ -74,9 +97,20 @@ class FrozenPositionTest {
     }
 
     @Test
+    void formatTwoOpensWholeAndIsWhatIsWritten() throws Exception {
+        Position position = TargetState.of(tableWith(POSITION_2)).position();
+
+        assertThat(position.duplicates()).isEqualTo(3);
+        assertThat(position.nameMapping()).isEqualTo("m-1");
+        assertThat(position.definition().renames()).containsExactly(new Rename("ID", "id", 7));
+        assertThat(position.toProperties()).isEqualTo(POSITION_2);
+    }
+
+    @Test
     void aNewerFormatIsRefusedByName() throws Exception {
-        FileStoreTable table = tableWith(Map.of("lakeferry.format", "2"));
-        assertThatThrownBy(() -> Position.find(table)).hasMessageContaining("format 2, and this release reads 1 to 1");
+        FileStoreTable table = tableWith(Map.of("lakeferry.format", "3"));
+
+        assertThatThrownBy(() -> TargetState.of(table)).hasMessageContaining("format 3, and this release reads 1 to 2");
     }
 
     private FileStoreTable tableWith(Map<String, String> properties) throws Exception {

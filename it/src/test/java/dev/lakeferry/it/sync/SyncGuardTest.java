@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 class SyncGuardTest extends SyncTestBase {
 
     @Test
-    void anExpiredResumePointNamesResyncWhichSwapsTheContentsInOneCommit() {
+    void anExpiredResumePointIsReloadedInOneCommitUnlessTheRunIsToldToStop() {
         var source = TestTable.orders(from());
         long synced = source.append(0, 10);
         assertSyncs(source);
@@ -35,9 +35,13 @@ class SyncGuardTest extends SyncTestBase {
         source.append(10, 12);
         source.expireAllButHead();
 
-        sync().fails("snapshot " + synced, "expired", "--resync");
-        assertThat(command("status", "--json").succeeds().out()).contains("\"up_to_date\":false", "expired");
-        assertSyncs(source, "--resync");
+        sync("--on-expired", " STOP").fails("snapshot " + synced, "expired", "--resync");
+        assertThat(command("status", "--json").succeeds().out())
+                .contains("\"up_to_date\":false", "\"problem\":null", "expired");
+        command("verify").fails("expired", "Run sync");
+
+        assertThat(sync().succeeds().out()).contains("anew", "snapshot " + synced, "has expired", "The target equals");
+        assertSyncs(source);
         assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(2);
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakeferry.app.mirror.Definition;
 import dev.lakeferry.app.mirror.MirroredColumns;
 import dev.lakeferry.app.mirror.TargetSchema;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.TestTable;
@@ -124,6 +125,7 @@ class SyncSchemaTest extends SyncTestBase {
         TargetSchema.follow(
                 TableAccess.folder(to().toString(), Map.of()),
                 target(),
+                TargetState.of(target()),
                 MirroredColumns.of(source.table(), Definition.whole()));
 
         assertSyncs(source);

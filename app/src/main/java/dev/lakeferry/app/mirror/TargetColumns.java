@@ -1,0 +1,129 @@
+package dev.lakeferry.app.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import org.apache.paimon.schema.SchemaManager;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.types.ArrayType;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.MapType;
+import org.apache.paimon.types.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What other jobs have done to a target's columns. A schema in which {@link MirroredColumns} changed is a sync's own, and any
+ * other is foreign. Comments, order and wider types do no harm.
+ *
+ * @param own the latest schema that a sync made or accepted
+ * @param foreignChange a clause such as "dropped column 'a'"; null if no harm was done
+ */
+record TargetColumns(TableSchema own, @Nullable String foreignChange) {
+
+    /** With {@code rewritten}, another job has written the same rows anew, as a change of the bucket count needs. */
+    static TargetColumns since(SchemaManager schemas, long positionSchema, TableSchema latest, boolean rewritten) {
+        if (latest.id() == positionSchema) {
+            return new TargetColumns(latest, null);
+        }
+        TableSchema first = schemas.schema(positionSchema);
+        TableSchema own = first;
+        TableSchema previous = first;
+        String change = null;
+        for (long id : new TreeSet<>(schemas.listAllIds())
+                .subSet(positionSchema, false, Math.max(positionSchema, latest.id()), true)) {
+            TableSchema next = schemas.schema(id);
+            if (MirroredColumns.changed(previous, next)) {
+                change = change == null ? difference("", own.logicalRowType(), previous.logicalRowType()) : change;
+                own = next;
+            }
+            previous = next;
+        }
+        change = change == null ? difference("", own.logicalRowType(), latest.logicalRowType()) : change;
+        change = change == null ? misfit(own, latest) : change;
+        if (change == null && !rewritten && first.numBuckets() != latest.numBuckets()) {
+            change = "changed 'bucket' from %s to %s".formatted(first.numBuckets(), latest.numBuckets());
+        }
+        return new TargetColumns(own, change);
+    }
+
+    /**
+     * The latest schema's columns in Iceberg's terms, for a {@link ColumnDiff} that leads back to the mirrored ones. A column
+     * that is not as a sync left it gets an id of its own, so it is dropped.
+     */
+    static MirroredColumns asTheyAre(TableSchema own, TableSchema latest) {
+        MirroredColumns mirrored = requireNonNull(MirroredColumns.of(own));
+        Map<Integer, DataField> ownFields = own.idToFieldMap();
+        List<Types.NestedField> columns = new ArrayList<>();
+        for (DataField field : latest.fields()) {
+            DataField was = ownFields.get(field.id());
+            columns.add(
+                    was != null && was.type().equals(field.type())
+                            ? Types.NestedField.from(MirroredColumns.field(
+                                            mirrored.schema().asStruct(), was.name()))
+                                    .withName(field.name())
+                                    .build()
+                            : Types.NestedField.optional(
+                                    mirrored.schema().highestFieldId() + 1 + field.id(),
+                                    field.name(),
+                                    Types.StringType.get()));
+        }
+        return new MirroredColumns(
+                mirrored.tableUuid(), new Schema(columns), mirrored.time(), mirrored.variantAsBytes());
+    }
+
+    private static @Nullable String misfit(TableSchema own, TableSchema latest) {
+        try {
+            var unused = new RowEncoder(requireNonNull(MirroredColumns.of(own)).flinkType(), latest);
+            return null;
+        } catch (IllegalArgumentException e) {
+            Map<Integer, DataField> ownFields = own.idToFieldMap();
+            return "changed the type of "
+                    + latest.fields().stream()
+                            .filter(field -> !field.type()
+                                    .equals(requireNonNull(ownFields.get(field.id()))
+                                            .type()))
+                            .map(field -> "column '%s'".formatted(field.name()))
+                            .collect(Collectors.joining(" and "));
+        }
+    }
+
+    /** Paimon reads a file's columns by field id, so a name must stay with its id. */
+    private static @Nullable String difference(String path, DataType before, DataType after) {
+        if (before instanceof ArrayType was && after instanceof ArrayType now) {
+            return difference(path, was.getElementType(), now.getElementType());
+        }
+        if (before instanceof MapType was && after instanceof MapType now) {
+            return difference(path, was.getValueType(), now.getValueType());
+        }
+        if (!(before instanceof RowType was && after instanceof RowType now)) {
+            return null;
+        }
+        for (DataField field : was.getFields()) {
+            String name = path + field.name();
+            if (!now.containsField(field.id())) {
+                return "dropped column '%s'%s"
+                        .formatted(name, now.containsField(field.name()) ? " and added another of that name" : "");
+            }
+            DataField kept = now.getField(field.id());
+            String change = kept.name().equals(field.name())
+                    ? difference(name + ".", field.type(), kept.type())
+                    : "renamed column '%s' to '%s'".formatted(name, kept.name());
+            if (change != null) {
+                return change;
+            }
+        }
+        return now.getFields().stream()
+                .filter(field -> !was.containsField(field.id()))
+                .map(field -> "added column '%s'".formatted(path + field.name()))
+                .findFirst()
+                .orElse(null);
+    }
+}
