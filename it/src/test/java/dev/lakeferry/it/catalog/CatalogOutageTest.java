@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTable;
+import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
 import dev.lakeferry.source.internal.table.TableAddress;
@@ -32,6 +35,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.iceberg.FileFormat;
 import org.junit.jupiter.api.AfterEach;
@@ -90,6 +95,23 @@ class CatalogOutageTest {
         orders.append(100, 110);
 
         job.awaitRows(orders.rows());
+    }
+
+    @Test
+    void syncGoesOnAfterAnOutageAcrossATokenRefresh() throws IOException {
+        Path target = folder.resolve("shop.db/copy");
+        StreamExecutionEnvironment env = Mirrors.environment(1, new Configuration());
+        Mirrors.build(env, address(), TableAccess.folder(target.toString(), Map.of()), Map.of());
+        BooleanSupplier upToDate = () -> orders.head().equals(Mirrors.recorded(PaimonTables.load(target)));
+        Job job = cluster.submit(env, new Probe()).await(upToDate);
+
+        rest.goDown();
+        job.await(() -> rest.refusedTokenRequests() > 0);
+        rest.comeBack();
+        orders.append(100, 110);
+
+        job.await(upToDate);
+        Copies.assertEqual(orders, PaimonTable.at(target.toString()));
     }
 
     @Test
