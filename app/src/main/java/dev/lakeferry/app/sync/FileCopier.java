@@ -4,18 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.format.FileReaders;
+import dev.lakeferry.source.internal.format.FileRows;
+import dev.lakeferry.source.internal.format.FileSlice;
+import dev.lakeferry.source.internal.format.ParquetCopy;
 import dev.lakeferry.source.internal.format.ParquetFooter;
+import dev.lakeferry.source.internal.format.Positions;
+import dev.lakeferry.source.internal.format.Projection;
+import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.format.SourceFile;
 import dev.lakeferry.source.internal.read.ReadContext;
 import dev.lakeferry.source.internal.split.FileTask;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
-import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.PositionOutputStream;
@@ -28,8 +35,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies whole files into the target's folder, on a reader's fetcher thread. Never a move or a link: the source may expire them. */
 final class FileCopier implements Closeable {
-    private static final int BUFFER_BYTES = 1 << 20;
-
     private final TableAccess access;
     private @Nullable OpenTable open;
 
@@ -39,7 +44,7 @@ final class FileCopier implements Closeable {
 
     /** The copy, for the leg's commit; null if the file must be read as rows. */
     @Nullable
-    CommitMessage copy(Leg leg, FileTask task, ReadContext reads, InputFile file) throws IOException {
+    CommitMessage copy(Leg leg, FileTask task, ReadContext reads, SourceFile file) throws IOException {
         var rule = new CopyRule(leg);
         ParquetFooter footer = ParquetFooter.read(file);
         if (!rule.fits(footer)) {
@@ -55,10 +60,19 @@ final class FileCopier implements Closeable {
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
                 .newPath();
         try {
-            long size = transfer(file, table, path, reads);
+            ParquetCopy.Result result;
+            try (PositionOutputStream out = table.fileIO().newOutputStream(path, false)) {
+                result = ParquetCopy.copy(file, footer, out, reads::cancelled);
+            }
+            if (result == ParquetCopy.Result.UNSOUND) {
+                table.fileIO().deleteQuietly(path);
+                return null;
+            } else if (result == ParquetCopy.Result.UNCHECKED) {
+                decode(file, leg, reads);
+            }
             DataFileMeta meta = FileMetaUtils.constructFileMeta(
                     path.getName(),
-                    size,
+                    file.listed().bytes(),
                     path,
                     FileMetaUtils.createSimpleStatsExtractor(withoutStatistics(table, footer.partlyKnown()), "parquet"),
                     table.fileIO(),
@@ -78,18 +92,17 @@ final class FileCopier implements Closeable {
         return table.copy(table.schema().copy(options));
     }
 
-    private static long transfer(InputFile file, FileStoreTable table, Path path, ReadContext reads)
-            throws IOException {
-        try (InputStream in = file.newStream();
-                PositionOutputStream out = table.fileIO().newOutputStream(path, false)) {
-            byte[] buffer = new byte[BUFFER_BYTES];
-            for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
+    /** Reads every value and drops it, which shows all the damage that a file with no checksums can show. */
+    private static void decode(SourceFile file, Leg leg, ReadContext reads) throws IOException {
+        var whole = new FileSlice(file, 0, file.listed().bytes(), Map.of());
+        var columns = new Projection(leg.read().output(), null, leg.read().time(), Expressions.alwaysTrue());
+        try (FileRows rows = FileReaders.open(whole, columns, Positions.ALL)) {
+            for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                batch.recycle();
                 if (reads.cancelled()) {
                     throw new CancellationException();
                 }
-                out.write(buffer, 0, read);
             }
-            return out.getPos();
         }
     }
 

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Function;
+import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.file.DataFileConstants;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.SeekableInput;
@@ -17,13 +18,15 @@ import org.apache.avro.io.DecoderFactory;
 import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.avro.AvroSchemaUtil;
+import org.apache.iceberg.avro.ValueReader;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.data.avro.PlannedDataReader;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Avro. A block belongs to the slice that holds its first byte. */
 final class AvroRows implements FileRows {
+    private static final String UNKNOWN_CODEC = "Unrecognized codec: ";
+
     private final FileSlice slice;
     private final Positions wanted;
     private final long fileLength;
@@ -35,20 +38,20 @@ final class AvroRows implements FileRows {
     AvroRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted) throws IOException {
         this.slice = slice;
         this.wanted = wanted;
-        this.fileLength = slice.file().getLength();
+        this.fileLength = slice.fileLength();
+        MeasuredStream.checkEnd(stream, fileLength);
+        stream.seek(0);
         var records = new LateReader();
-        this.file = new DataFileReader<>(new Input(stream, fileLength), records);
+        this.file = open(new Input(stream, fileLength), records);
 
         org.apache.avro.Schema fileSchema = file.getSchema();
         if (fieldIds(fileSchema).isEmpty()) {
-            fileSchema = AvroSchemaUtil.applyNameMapping(fileSchema, projection.requireNameMapping());
+            fileSchema = AvroSchemaUtil.applyNameMapping(fileSchema, projection.names());
         }
         this.binding = new FieldBinding(projection, slice.constants(), fieldIds(fileSchema));
         Schema readSchema = binding.readSchema(projection.schema().columns());
         this.rows = binding.rows(readSchema);
-        DatumReader<Record> planned = PlannedDataReader.create(readSchema);
-        planned.setSchema(fileSchema);
-        records.reader = planned;
+        records.reader = new AvroRecords(binding).struct(fileSchema, readSchema.asStruct());
         skipLeadingBlocks(stream);
     }
 
@@ -71,16 +74,46 @@ final class AvroRows implements FileRows {
         file.close();
     }
 
+    private static DataFileReader<Record> open(Input input, LateReader records) throws IOException {
+        try {
+            return new DataFileReader<>(input, records);
+        } catch (AvroRuntimeException e) {
+            String message = String.valueOf(e.getMessage());
+            throw message.startsWith(UNKNOWN_CODEC)
+                    ? SourceFile.lacksCodec(message.substring(UNKNOWN_CODEC.length()))
+                    : e;
+        }
+    }
+
     private boolean hasRecord() throws IOException {
         long block = file.previousSync();
-        if (block == fileLength || !slice.contains(block)) {
+        if (block == fileLength) {
+            // Avro has no footer, so the number of its rows is known only here.
+            slice.file().checkRows(position);
+            return false;
+        } else if (!slice.contains(block)) {
             return false;
         }
         // Avro takes a torn block for the end of the file.
-        if (!file.hasNext()) {
+        if (!hasNext()) {
             throw new EOFException("The block at byte %s is cut short or empty.".formatted(block));
+        } else if (position >= slice.file().listed().rows()) {
+            // Read on only to count, so that no row is given which the manifest does not know of.
+            for (; file.hasNext(); position++) {
+                file.next(null);
+            }
+            slice.file().checkRows(position);
         }
         return true;
+    }
+
+    private boolean hasNext() {
+        try {
+            return file.hasNext();
+        } catch (NoClassDefFoundError e) {
+            // Avro knows some codecs, such as xz, whose jars it does not bring.
+            throw SourceFile.lacksCodec(file.getMetaString(DataFileConstants.CODEC));
+        }
     }
 
     /** Counts the rows before the slice's first wanted block, from the blocks' headers alone. */
@@ -123,14 +156,14 @@ final class AvroRows implements FileRows {
 
     /** Avro wants a reader before it reads the header, but ours depends on the header. */
     private static final class LateReader implements DatumReader<Record> {
-        private @Nullable DatumReader<Record> reader;
+        private @Nullable ValueReader<Record> reader;
 
         @Override
         public void setSchema(org.apache.avro.Schema schema) {}
 
         @Override
         public Record read(Record reuse, Decoder in) throws IOException {
-            return requireNonNull(reader).read(reuse, in);
+            return requireNonNull(reader).read(in, null);
         }
     }
 

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides where each projected field of one file comes from: the partition, the file, the field's initial default, or
- * nowhere. Iceberg's readers are asked only for what the file holds, so that all three formats follow the same rules.
+ * nowhere. The formats' readers are asked only for what the file holds, so that all three formats follow the same rules.
  * Not thread-safe.
  */
 final class FieldBinding {
@@ -38,7 +38,7 @@ final class FieldBinding {
     private final Set<Integer> idsInFile;
     private long bytesMade;
 
-    /** Takes one field, as a Flink value, from a record that Iceberg read. */
+    /** Takes one field, as a Flink value, from a record that was read. */
     interface Getter {
         @Nullable
         Object get(Record record);
@@ -68,10 +68,22 @@ final class FieldBinding {
                 : FlinkValues.of(field.type(), projection.time(), nameOf(field)).apply(value);
     }
 
-    /** The schema to give to Iceberg's reader for the stored ones among these top-level fields. */
+    /** The schema of the records to read for the stored ones among these top-level fields. */
     Schema readSchema(List<NestedField> fields) {
-        return new Schema(
-                fields.stream().filter(this::isStored).map(this::toRead).toList());
+        return readSchema(fields, NestedField::type);
+    }
+
+    /** The same, with each field that is not nested in the type that {@code leaves} gives it. */
+    Schema readSchema(List<NestedField> fields, Function<NestedField, Type> leaves) {
+        return new Schema(fields.stream()
+                .filter(this::isStored)
+                .map(field -> toRead(field, leaves))
+                .toList());
+    }
+
+    /** What to throw for a field that the file holds in a type which has nothing in common with the table's. */
+    ColumnException storedAs(NestedField field, String stored) {
+        return ColumnException.holding(nameOf(field), projection.schema().findType(field.fieldId()), stored);
     }
 
     /** Makes whole rows of records of {@code readSchema}. */
@@ -100,26 +112,31 @@ final class FieldBinding {
         return projection.schema().findColumnName(field.fieldId());
     }
 
-    private boolean isInFile(NestedField field) {
+    boolean isInFile(NestedField field) {
         return idsInFile.contains(field.fieldId()) && field.type().typeId() != Type.TypeID.UNKNOWN;
     }
 
     /** A missing field stays as a placeholder, so that a struct with no other field still tells whether it is null. */
-    private NestedField toRead(NestedField field) {
-        return isInFile(field)
-                ? optional(field.fieldId(), field.name(), toRead(field.type()))
-                : optional(field.fieldId(), field.name(), Types.IntegerType.get());
+    private NestedField toRead(NestedField field, Function<NestedField, Type> leaves) {
+        return optional(
+                field.fieldId(), field.name(), isInFile(field) ? typeToRead(field, leaves) : Types.IntegerType.get());
     }
 
-    private Type toRead(Type type) {
-        if (type instanceof Types.ListType list) {
-            return Types.ListType.ofOptional(list.elementId(), toRead(list.elementType()));
-        } else if (type instanceof Types.MapType map) {
-            return Types.MapType.ofOptional(map.keyId(), map.valueId(), toRead(map.keyType()), toRead(map.valueType()));
-        } else if (type instanceof StructType struct) {
-            return StructType.of(struct.fields().stream().map(this::toRead).toList());
+    private Type typeToRead(NestedField field, Function<NestedField, Type> leaves) {
+        if (field.type() instanceof Types.ListType list) {
+            return Types.ListType.ofOptional(
+                    list.elementId(), typeToRead(list.fields().get(0), leaves));
+        } else if (field.type() instanceof Types.MapType map) {
+            return Types.MapType.ofOptional(
+                    map.keyId(),
+                    map.valueId(),
+                    typeToRead(map.fields().get(0), leaves),
+                    typeToRead(map.fields().get(1), leaves));
+        } else if (field.type() instanceof StructType struct) {
+            return StructType.of(
+                    struct.fields().stream().map(inner -> toRead(inner, leaves)).toList());
         }
-        return type;
+        return leaves.apply(field);
     }
 
     private UnaryOperator<Object> converter(NestedField field, Type read) {

@@ -160,8 +160,8 @@ final class FlatColumnReader {
 
     private HybridDecoder takeLevels(ByteBuffer data, Encoding encoding) {
         if (encoding != Encoding.RLE) {
-            throw new Refusal("Column %s marks its nulls in the obsolete encoding %s. Rewrite the file."
-                    .formatted(column, encoding));
+            throw new Refusal("column %s marks its nulls in the obsolete encoding %s. %s"
+                    .formatted(column, encoding, SourceFile.REWRITE));
         }
         int length = data.getInt();
         var decoder = new HybridDecoder(data.slice(data.position(), length), 1);

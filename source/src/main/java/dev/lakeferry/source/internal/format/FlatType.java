@@ -41,7 +41,7 @@ sealed interface FlatType {
         Object cut(int offset, int length);
     }
 
-    /** Null for any other pairing, which is left to Iceberg's reader. */
+    /** Null for any other pairing, which is left to {@link ParquetLeaves}. */
     static @Nullable FlatType of(Type type, PrimitiveType stored, TimeMapping time, String column) {
         LogicalTypeAnnotation annotation = stored.getLogicalTypeAnnotation();
         if (type instanceof Types.DecimalType decimal) {
@@ -62,6 +62,9 @@ sealed interface FlatType {
                 boolean text = LogicalTypeAnnotation.stringType().equals(annotation);
                 if (id == Type.TypeID.STRING && (text || bare)) {
                     yield new Bytes(FlatType::strings, text);
+                }
+                if (id == Type.TypeID.BINARY && text) {
+                    yield new Bytes(FlatType::copies, false);
                 }
                 yield copiedIf(bare && id == Type.TypeID.BINARY);
             }
@@ -88,7 +91,7 @@ sealed interface FlatType {
         if (annotation instanceof TimestampLogicalTypeAnnotation timestamp) {
             return switch (timestamp.getUnit()) {
                 case MILLIS ->
-                    id == Type.TypeID.TIMESTAMP ? adjusted(millis -> Math.multiplyExact(millis, 1000)) : null;
+                    id == Type.TypeID.TIMESTAMP ? adjusted(millis -> FlinkValues.microsOfMillis(millis, column)) : null;
                 case MICROS -> asStoredIf(id == Type.TypeID.TIMESTAMP);
                 case NANOS -> id == Type.TypeID.TIMESTAMP_NANO ? new Numbers(null, true, true) : null;
             };
@@ -130,9 +133,11 @@ sealed interface FlatType {
     }
 
     private static @Nullable FlatType copiedIf(boolean matches) {
-        return matches
-                ? new Bytes(array -> (offset, length) -> Arrays.copyOfRange(array, offset, offset + length), true)
-                : null;
+        return matches ? new Bytes(FlatType::copies, true) : null;
+    }
+
+    private static Cutter copies(byte[] array) {
+        return (offset, length) -> Arrays.copyOfRange(array, offset, offset + length);
     }
 
     private static Cutter strings(byte[] array) {

@@ -9,6 +9,7 @@ import org.apache.hadoop.fs.FilterFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.orc.OrcFile;
+import org.apache.orc.OrcProto;
 import org.apache.orc.Reader;
 
 /** Lends an open Iceberg stream to ORC, which reads only through a Hadoop file system. */
@@ -30,12 +31,40 @@ final class OrcInput extends FSInputStream {
                 return new FSDataInputStream(new OrcInput(stream));
             }
         };
-        return OrcFile.createReader(
-                new Path("orc"),
-                OrcFile.readerOptions(new Configuration(false))
-                        .useUTCTimestamp(true)
-                        .filesystem(files)
-                        .maxLength(length));
+        Reader file;
+        try {
+            file = OrcFile.createReader(
+                    new Path("orc"),
+                    OrcFile.readerOptions(new Configuration(false))
+                            .useUTCTimestamp(true)
+                            .filesystem(files)
+                            .maxLength(length));
+        } catch (IOException | RuntimeException e) {
+            if (hasNewerCodec(stream, length)) {
+                throw SourceFile.lacksCodec("Brotli or another codec of ORC 2");
+            }
+            throw e;
+        }
+        // Without the keys, ORC would give the masked values of an encrypted column as if they were the true ones.
+        if (file.getFileTail().getFooter().getEncryption().getVariantsCount() > 0) {
+            file.close();
+            throw SourceFile.encrypted();
+        }
+        return file;
+    }
+
+    /** ORC takes a codec that it does not know for none, and then fails on the compressed footer. */
+    private static boolean hasNewerCodec(SeekableInputStream stream, long length) {
+        try {
+            stream.seek(length - 1);
+            int size = stream.read();
+            stream.seek(length - 1 - size);
+            var postscript = OrcProto.PostScript.parseFrom(stream.readNBytes(size));
+            return postscript.getMagic().equals(OrcFile.MAGIC)
+                    && postscript.getUnknownFields().hasField(OrcProto.PostScript.COMPRESSION_FIELD_NUMBER);
+        } catch (IOException | RuntimeException e) {
+            return false;
+        }
     }
 
     @Override

@@ -5,18 +5,17 @@ import static java.util.Objects.requireNonNull;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.orc.GenericOrcReader;
 import org.apache.iceberg.io.SeekableInputStream;
-import org.apache.iceberg.mapping.MappedFields;
 import org.apache.iceberg.orc.ORCSchemaUtil;
 import org.apache.iceberg.orc.OrcRowReader;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 import org.apache.orc.Reader;
 import org.apache.orc.RecordReader;
 import org.apache.orc.StripeInformation;
@@ -26,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads ORC. A stripe belongs to the slice that holds its first byte. */
 final class OrcRows implements FileRows {
-    private static final String ID_ATTRIBUTE = "iceberg.id";
-
     private final FileSlice slice;
     private final Positions wanted;
     private final Reader file;
@@ -49,20 +46,31 @@ final class OrcRows implements FileRows {
     OrcRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted) throws IOException {
         this.slice = slice;
         this.wanted = wanted;
-        this.file = OrcInput.open(stream, slice.file().getLength());
+        this.file = OrcInput.open(stream, slice.fileLength());
         this.stripes = file.getStripes();
+        slice.file()
+                .checkRows(stripes.stream()
+                        .mapToLong(StripeInformation::getNumberOfRows)
+                        .sum());
 
-        TypeDescription fileSchema = file.getSchema().clone();
-        if (columnsById(fileSchema).isEmpty()) {
-            assignIds(fileSchema, projection.requireNameMapping().asMappedFields());
-        }
-        Map<Integer, TypeDescription> columns = columnsById(fileSchema);
-        this.binding = new FieldBinding(projection, slice.constants(), columns.keySet());
-        this.pruning = new OrcPruning(file, columns, projection, binding);
-        Schema readSchema = binding.readSchema(projection.schema().columns());
+        var columns = new OrcColumns(file.getSchema(), projection);
+        TypeDescription fileSchema = columns.schema();
+        this.binding =
+                new FieldBinding(projection, slice.constants(), columns.byId().keySet());
+        columns.pair(projection.schema().asStruct(), binding);
+        this.pruning = new OrcPruning(
+                file, columns.byId(), columns.boundsFit() ? projection : projection.withoutPruning(), binding);
+        List<NestedField> fields = projection.schema().columns();
+        TypeDescription projected =
+                ORCSchemaUtil.buildOrcProjection(binding.readSchema(fields, columns::storedType), fileSchema);
+        // Text is taken as bytes, since making a String would alter bytes that are not UTF-8.
+        Schema readSchema = binding.readSchema(
+                fields,
+                field -> columns.storedType(field).equals(Types.StringType.get())
+                        ? Types.BinaryType.get()
+                        : columns.storedType(field));
         this.rows = binding.rows(readSchema);
-        TypeDescription projected = ORCSchemaUtil.buildOrcProjection(readSchema, fileSchema);
-        this.records = GenericOrcReader.buildReader(readSchema, projected);
+        this.records = GenericOrcReader.buildReader(readSchema, ORCSchemaUtil.convert(readSchema));
 
         // ORC matches columns by place in files that Hive named _col0, _col1 and so on, so each keeps its place.
         TypeDescription inPlace = TypeDescription.createStruct();
@@ -148,34 +156,5 @@ final class OrcRows implements FileRows {
 
     private static TypeDescription child(TypeDescription struct, String name) {
         return struct.getChildren().get(struct.getFieldNames().indexOf(name));
-    }
-
-    private static Map<Integer, TypeDescription> columnsById(TypeDescription schema) {
-        Map<Integer, TypeDescription> columns = new HashMap<>();
-        for (int i = 1; i <= schema.getMaximumId(); i++) {
-            TypeDescription column = schema.findSubtype(i);
-            if (column.getAttributeValue(ID_ATTRIBUTE) != null) {
-                columns.put(ORCSchemaUtil.fieldId(column), column);
-            }
-        }
-        return columns;
-    }
-
-    private static void assignIds(TypeDescription type, @Nullable MappedFields mapping) {
-        List<String> names =
-                switch (type.getCategory()) {
-                    case STRUCT -> type.getFieldNames();
-                    case LIST -> List.of("element");
-                    case MAP -> List.of("key", "value");
-                    default -> List.of();
-                };
-        for (int i = 0; mapping != null && i < names.size(); i++) {
-            Integer id = mapping.id(names.get(i));
-            if (id != null) {
-                TypeDescription child = type.getChildren().get(i);
-                child.setAttribute(ID_ATTRIBUTE, id.toString());
-                assignIds(child, mapping.field(id).nestedMapping());
-            }
-        }
     }
 }

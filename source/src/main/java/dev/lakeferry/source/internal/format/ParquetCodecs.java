@@ -8,6 +8,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.hadoop.BadConfigurationException;
 import org.apache.parquet.hadoop.CodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
@@ -92,12 +93,18 @@ final class ParquetCodecs implements CompressionCodecFactory {
             case GZIP -> {
                 try (var gzip =
                         new GZIPInputStream(new ByteArrayInputStream(in.array(), offset, in.remaining()), 1 << 16)) {
-                    return gzip.readNBytes(page, 0, page.length);
+                    int length = gzip.readNBytes(page, 0, page.length);
+                    // Only a read past the end makes it compare its checksum.
+                    return gzip.read() < 0 ? length : length + 1;
                 }
             }
             default -> {
-                BytesInput inflated = hadoop.getDecompressor(codec).decompress(BytesInput.from(in), page.length);
-                return inflated.toInputStream().readNBytes(page, 0, page.length);
+                try {
+                    BytesInput inflated = hadoop.getDecompressor(codec).decompress(BytesInput.from(in), page.length);
+                    return inflated.toInputStream().readNBytes(page, 0, page.length);
+                } catch (BadConfigurationException | LinkageError e) {
+                    throw SourceFile.lacksCodec(codec.name());
+                }
             }
         }
     }

@@ -6,7 +6,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
 import org.apache.parquet.column.statistics.Statistics;
@@ -20,14 +19,25 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  * @param schema as Parquet prints it, with field ids
  * @param partlyKnown the columns that lack a null count or bounds in some row group, as with NaN or very long values
  * @param mayHideNaN whether a column of floats may hold NaN outside its bounds, as from any writer but Java's
+ * @param chunks of all row groups, for {@link ParquetCopy}
  */
 @Internal
 public record ParquetFooter(
-        String schema, Set<String> codecs, Set<String> encodings, Set<String> partlyKnown, boolean mayHideNaN) {
+        String schema,
+        Set<String> codecs,
+        Set<String> encodings,
+        Set<String> partlyKnown,
+        boolean mayHideNaN,
+        List<ColumnChunkMetaData> chunks) {
 
-    public static ParquetFooter read(InputFile file) throws IOException {
-        try (SeekableInputStream stream = file.newStream();
-                ParquetFileReader reader = new ParquetInput(stream, file.getLength()).open()) {
+    public static ParquetFooter read(SourceFile file) throws IOException {
+        try (SeekableInputStream stream = file.newStream()) {
+            return file.reading(() -> read(stream, file));
+        }
+    }
+
+    private static ParquetFooter read(SeekableInputStream stream, SourceFile file) throws IOException {
+        try (ParquetFileReader reader = ParquetInput.open(stream, file)) {
             List<ColumnChunkMetaData> chunks = reader.getRowGroups().stream()
                     .flatMap(group -> group.getColumns().stream())
                     .toList();
@@ -43,9 +53,8 @@ public record ParquetFooter(
                             .map(chunk -> chunk.getPath().toDotString())
                             .collect(Collectors.toSet()),
                     !String.valueOf(reader.getFileMetaData().getCreatedBy()).startsWith("parquet-mr ")
-                            && chunks.stream().anyMatch(ParquetFooter::holdsFloats));
-        } catch (IOException | RuntimeException e) {
-            throw new IOException("Cannot read file %s: %s".formatted(file.location(), e.getMessage()), e);
+                            && chunks.stream().anyMatch(ParquetFooter::holdsFloats),
+                    chunks);
         }
     }
 

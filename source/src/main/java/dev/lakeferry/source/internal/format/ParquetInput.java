@@ -9,6 +9,13 @@ import org.apache.parquet.io.DelegatingSeekableInputStream;
 
 /** Lends an open Iceberg stream to Parquet. Nothing here reads a Hadoop configuration, which costs more than a small file. */
 record ParquetInput(SeekableInputStream stream, long length) implements org.apache.parquet.io.InputFile {
+    /** Reads the footer of the file, and holds it to the manifest's row count. */
+    static ParquetFileReader open(SeekableInputStream stream, SourceFile file) throws IOException {
+        ParquetFileReader reader = new ParquetInput(stream, file.listed().bytes()).open();
+        file.checkRows(reader.getRecordCount());
+        return reader;
+    }
+
     ParquetFileReader open() throws IOException {
         return ParquetFileReader.open(
                 this,

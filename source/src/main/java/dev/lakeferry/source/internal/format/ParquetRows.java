@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,13 +16,12 @@ import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads Parquet, choosing for each top-level column between the vectorised reader and Iceberg's. A row group belongs to
+ * Reads Parquet, choosing for each top-level column between the vectorised reader and a row reader. A row group belongs to
  * the slice that holds its middle byte.
  */
 final class ParquetRows implements FileRows {
@@ -50,19 +48,15 @@ final class ParquetRows implements FileRows {
             throws IOException {
         this.slice = slice;
         this.wanted = wanted;
-        this.file = new ParquetInput(stream, slice.file().getLength()).open();
-        MessageType schema = file.getFileMetaData().getSchema();
-        if (!ParquetSchemaUtil.hasIds(schema)) {
-            schema = ParquetSchemaUtil.applyNameMapping(schema, projection.requireNameMapping());
-        }
-        Map<Integer, Type> storedById = fieldsById(schema);
+        this.file = ParquetInput.open(stream, slice.file());
+        MessageType schema = ParquetIds.withIds(file.getFileMetaData().getSchema(), projection);
+        Map<Integer, Type> storedById = ParquetIds.fieldsById(schema);
         var binding = new FieldBinding(projection, slice.constants(), storedById.keySet());
         this.mayMatch = ParquetPruning.mayMatch(file, schema, storedById, projection, binding);
 
         List<NestedField> fields = projection.schema().columns();
         this.arity = fields.size();
         Map<Integer, NestedField> otherFields = new LinkedHashMap<>();
-        List<Type> otherColumns = new ArrayList<>();
         List<ColumnDescriptor> leaves = new ArrayList<>();
         for (int place = 0; place < arity; place++) {
             NestedField field = fields.get(place);
@@ -72,22 +66,21 @@ final class ParquetRows implements FileRows {
             }
             Type stored = requireNonNull(storedById.get(field.fieldId()));
             if (!stored.equals(ParquetSchemaUtil.fieldType(schema, stored.getName()))) {
-                throw new IOException("Its field %s, '%s', is not at the top level, where the table has '%s'."
-                        .formatted(field.fieldId(), stored.getName(), field.name()));
+                throw binding.storedAs(
+                        field, "its field id inside another column, as '%s'".formatted(stored.getName()));
             }
             FlatType type = stored.isPrimitive() && !stored.isRepetition(Type.Repetition.REPEATED)
                     ? FlatType.of(field.type(), stored.asPrimitiveType(), projection.time(), field.name())
                     : null;
             if (type == null) {
                 otherFields.put(place, field);
-                otherColumns.add(stored);
             } else {
                 ColumnDescriptor column = schema.getColumnDescription(new String[] {stored.getName()});
                 flats.add(new Flat(place, column, type));
                 leaves.add(column);
             }
         }
-        this.others = otherFields.isEmpty() ? null : new RecordColumns(otherFields, otherColumns, binding);
+        this.others = otherFields.isEmpty() ? null : new RecordColumns(otherFields, schema, binding);
         if (others != null) {
             leaves.addAll(others.leaves());
         }
@@ -149,18 +142,5 @@ final class ParquetRows implements FileRows {
             }
         }
         return false;
-    }
-
-    private static Map<Integer, Type> fieldsById(GroupType group) {
-        Map<Integer, Type> fields = new HashMap<>();
-        for (Type field : group.getFields()) {
-            if (!field.isPrimitive()) {
-                fieldsById(field.asGroupType()).forEach(fields::putIfAbsent);
-            }
-            if (field.getId() != null) {
-                fields.put(field.getId().intValue(), field);
-            }
-        }
-        return fields;
     }
 }

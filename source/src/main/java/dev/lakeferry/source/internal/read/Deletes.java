@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.source.internal.format.DeletionVectors;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.StoredFile;
@@ -16,15 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.table.data.StringData;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.deletes.PositionDeleteIndex;
-import org.apache.iceberg.io.IOUtil;
-import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -61,7 +55,8 @@ final class Deletes {
             Map<StringData, RoaringBitmap> dead = new HashMap<>();
             entry.getValue().forEach(target -> dead.put(pathOf(target), new RoaringBitmap()));
             if (delete.kind() == DeleteRef.Kind.VECTOR) {
-                vector(delete).forEach(position -> dead.values().forEach(bitmap -> add(bitmap, position)));
+                DeletionVectors.read(files.input(delete.file()), delete.offset(), delete.length())
+                        .forEach(position -> dead.values().forEach(bitmap -> add(bitmap, position)));
             } else {
                 files.forEach(
                         delete.file(), POSITIONS, (row, ignored) -> add(dead.get(row.getString(0)), row.getLong(1)));
@@ -129,26 +124,6 @@ final class Deletes {
             }
             newest = new KeyTable();
         }
-    }
-
-    private PositionDeleteIndex vector(DeleteRef delete) throws IOException {
-        byte[] bytes = new byte[Math.toIntExact(delete.length())];
-        try (SeekableInputStream in = files.input(delete.file()).newStream()) {
-            in.seek(delete.offset());
-            IOUtil.readFully(in, bytes, 0, bytes.length);
-        }
-        // Iceberg checks the bytes against this description.
-        DeleteFile description = FileMetadata.deleteFileBuilder(PartitionSpec.unpartitioned())
-                .ofPositionDeletes()
-                .withPath(delete.file().path())
-                .withFormat(FileFormat.PUFFIN)
-                .withFileSizeInBytes(delete.file().bytes())
-                .withRecordCount(delete.file().rows())
-                .withContentOffset(delete.offset())
-                .withContentSizeInBytes(delete.length())
-                .withReferencedDataFile(delete.file().path())
-                .build();
-        return PositionDeleteIndex.deserialize(bytes, description);
     }
 
     private static StringData pathOf(Target target) {

@@ -7,18 +7,18 @@ import dev.lakeferry.source.internal.format.FileSlice;
 import dev.lakeferry.source.internal.format.Positions;
 import dev.lakeferry.source.internal.format.Projection;
 import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.format.SourceFile;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.Schema;
@@ -26,12 +26,13 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.DateTimeUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -60,8 +61,9 @@ public final class TableFiles {
         return table;
     }
 
-    public InputFile input(StoredFile file) {
-        return table.io().newInputFile(file.path(), file.bytes());
+    /** The file, for one read. */
+    public SourceFile input(StoredFile file) {
+        return new SourceFile(table.name(), table.io(), file, () -> ListedFiles.contain(table, file));
     }
 
     FileRows open(FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
@@ -70,14 +72,22 @@ public final class TableFiles {
         task.constants().forEach((id, bytes) -> {
             Type type = schema.findType(id);
             if (type != null) {
-                constants.put(id, Conversions.fromByteBuffer(type, bytes));
+                constants.put(id, partitionValue(type, bytes));
             }
         });
         StoredFile file = task.file();
         return FileReaders.open(
-                new FileSlice(input(file), file.format(), task.start(), task.length(), constants),
-                new Projection(schema, mapping, time, pruning),
+                new FileSlice(input(file), task.start(), task.length(), constants),
+                new Projection(TableNames.of(schema, table), mapping, time, pruning),
                 wanted.getLongCardinality() == file.rows() ? Positions.ALL : new BitmapPositions(wanted));
+    }
+
+    /** Iceberg would take the days of a date that has since become a timestamp for its microseconds. */
+    private static @Nullable Object partitionValue(Type type, @Nullable ByteBuffer bytes) {
+        boolean timestamp = type.typeId() == Type.TypeID.TIMESTAMP || type.typeId() == Type.TypeID.TIMESTAMP_NANO;
+        return timestamp && bytes != null && bytes.remaining() == Integer.BYTES
+                ? DateTimeUtil.dateFromDays(Conversions.fromByteBuffer(Types.DateType.get(), bytes))
+                : Conversions.fromByteBuffer(type, bytes);
     }
 
     public void forEach(FileTask task, Schema schema, TimeMapping time, RoaringBitmap wanted, RowAction action)
@@ -90,7 +100,9 @@ public final class TableFiles {
     /** Every row of a delete file. */
     void forEach(StoredFile file, Schema schema, RowAction action) throws IOException {
         var task = FileTask.whole(FileTask.Side.LOADED, file, Map.of(), List.of(), null);
-        forEach(task, schema, TimeMapping.MICROS, RoaringBitmap.bitmapOfRange(0, file.rows()), action);
+        RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, file.rows());
+        // Opened even if it is listed as empty, since opening is what checks the count.
+        forEach(open(task, schema, TimeMapping.MICROS, Expressions.alwaysTrue(), all), action);
     }
 
     void forEach(FileRows opened, RowAction action) throws IOException {
@@ -109,8 +121,7 @@ public final class TableFiles {
 
     /** The columns that an equality delete compares. They may have been dropped since, so older schemas count too. */
     Schema equalityColumns(List<Integer> ids) {
-        return Stream.concat(
-                        Stream.of(table.schema()), new TreeMap<>(table.schemas()).descendingMap().values().stream())
+        return TableNames.newestFirst(table)
                 .filter(schema -> ids.stream().allMatch(id -> schema.findField(id) != null))
                 .findFirst()
                 .map(schema -> TypeUtil.select(schema, Set.copyOf(ids)))

@@ -7,6 +7,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.record.Records;
 import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.internal.type.FlinkTypes;
@@ -143,9 +144,11 @@ class FileReadersTest {
     void unwantedPartsOfTheFileAreNotRead() throws IOException {
         var all = new CountingFile(file().file());
         var last = new CountingFile(file().file());
-        TestFile.rows(new TestFile(all, format).whole(), projection(ALL_TYPES), Positions.ALL);
+        TestFile.rows(new TestFile(all, format, RECORDS.size()).whole(), projection(ALL_TYPES), Positions.ALL);
         var rows = TestFile.rows(
-                new TestFile(last, format).whole(), projection(ALL_TYPES), TestFile.only(new TreeSet<>(Set.of(1499L))));
+                new TestFile(last, format, RECORDS.size()).whole(),
+                projection(ALL_TYPES),
+                TestFile.only(new TreeSet<>(Set.of(1499L))));
         assertSame(TestFile.records(rows), RECORDS.subList(1499, 1500));
         assertThat(last.bytesRead).isLessThan(all.bytesRead / 2);
         assertThat(last.open).isZero();
@@ -200,8 +203,8 @@ class FileReadersTest {
         byte[] bytes = file().bytes();
         for (int length : new int[] {0, 3, bytes.length / 2, bytes.length - 1}) {
             var torn = new CountingFile(new InMemoryInputFile("memory:torn", Arrays.copyOf(bytes, length)));
-            assertThatThrownBy(() -> new TestFile(torn, format).read(ALL_TYPES), "cut at %s", length)
-                    .isInstanceOf(IOException.class)
+            assertThatThrownBy(() -> new TestFile(torn, format, RECORDS.size()).read(ALL_TYPES), "cut at %s", length)
+                    .isInstanceOf(Refusal.class)
                     .hasMessageStartingWith("Cannot read file memory:torn");
             assertThat(torn.open).isZero();
         }

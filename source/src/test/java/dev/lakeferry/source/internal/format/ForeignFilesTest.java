@@ -5,7 +5,6 @@ import static org.apache.parquet.schema.MessageTypeParser.parseMessageType;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
@@ -118,7 +117,7 @@ class ForeignFilesTest {
 
     @ParameterizedTest
     @EnumSource(names = {"PARQUET", "ORC", "AVRO"})
-    void aFileWithoutIdsIsReadThroughTheNameMappingOrRefused(FileFormat format) throws IOException {
+    void aFileWithoutIdsIsReadThroughTheNameMapping(FileFormat format) throws IOException {
         TestFile file = withoutIds(format);
         Schema schema = new Schema(
                 optional(7, "s", StructType.of(optional(8, "renamed", Types.IntegerType.get()))),
@@ -138,9 +137,6 @@ class ForeignFilesTest {
         assertThat(RandomRecords.comparable(file.read(
                         new Projection(schema.select("s"), partial, TimeMapping.MILLIS, Expressions.alwaysTrue()))))
                 .isEqualTo(List.of(List.of(Arrays.asList((Object) null))));
-        assertThatThrownBy(() -> file.read(schema))
-                .isInstanceOf(Refusal.class)
-                .hasMessageContainingAll(file.file().location(), "schema.name-mapping.default");
     }
 
     @Test

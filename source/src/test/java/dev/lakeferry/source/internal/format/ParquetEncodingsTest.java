@@ -6,6 +6,7 @@ import static dev.lakeferry.source.testing.RandomRecords.ALL_TYPES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
@@ -176,7 +177,7 @@ class ParquetEncodingsTest {
                 .bytes();
         bytes[1000] ^= 1;
         assertThatThrownBy(() -> new TestFile(new InMemoryInputFile(bytes), FileFormat.PARQUET).read(schema))
-                .isInstanceOf(IOException.class)
+                .isInstanceOf(Refusal.class)
                 .hasMessageContaining("CRC");
     }
 }

@@ -3,6 +3,7 @@ package dev.lakeferry.source.internal.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.source.internal.record.Records;
+import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
@@ -17,11 +18,13 @@ import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.avro.Avro;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.orc.GenericOrcWriter;
 import org.apache.iceberg.encryption.EncryptedFiles;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.inmemory.InMemoryOutputFile;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileAppender;
@@ -29,7 +32,7 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.orc.ORC;
 
 /** A data file, and the ways in which the tests read one. */
-record TestFile(InputFile file, FileFormat format) {
+record TestFile(InputFile file, FileFormat format, long rowCount) {
     /** Makes row groups, stripes and pages of a few hundred rows. Avro's blocks are 64 KB whatever is asked. */
     static final Map<String, String> SMALL_PARTS = Map.of(
             "write.parquet.row-group-size-bytes", "20000",
@@ -39,6 +42,21 @@ record TestFile(InputFile file, FileFormat format) {
             "write.orc.vectorized.batch-size", "200");
 
     record Row(long position, Record record) {}
+
+    TestFile(InputFile file, FileFormat format) throws IOException {
+        this(file, format, countRows(file, format));
+    }
+
+    private static long countRows(InputFile file, FileFormat format) throws IOException {
+        if (format == FileFormat.AVRO) {
+            return Avro.rowCount(file);
+        }
+        try (var stream = file.newStream()) {
+            return format == FileFormat.ORC
+                    ? OrcInput.open(stream, file.getLength()).getNumberOfRows()
+                    : new ParquetInput(stream, file.getLength()).open().getRecordCount();
+        }
+    }
 
     static TestFile write(FileFormat format, Schema schema, List<Record> records) throws IOException {
         return write(format, schema, records, SMALL_PARTS);
@@ -130,16 +148,30 @@ record TestFile(InputFile file, FileFormat format) {
         return rows.stream().map(Row::record).toList();
     }
 
+    /** The file as one of a table named "orders". */
+    SourceFile source() {
+        var io = new InMemoryFileIO() {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            public InputFile newInputFile(String location) {
+                return file;
+            }
+        };
+        return new SourceFile(
+                "orders", io, new StoredFile(file.location(), format, file.getLength(), rowCount, 1), () -> true);
+    }
+
     FileSlice whole() {
         return whole(Map.of());
     }
 
     FileSlice whole(Map<Integer, ?> constants) {
-        return new FileSlice(file, format, 0, file.getLength(), constants);
+        return new FileSlice(source(), 0, file.getLength(), constants);
     }
 
     FileSlice slice(long start, long end) {
-        return new FileSlice(file, format, start, end - start, Map.of());
+        return new FileSlice(source(), start, end - start, Map.of());
     }
 
     List<Record> read(Schema schema) throws IOException {

@@ -1,0 +1,88 @@
+package dev.lakeferry.source.internal.format;
+
+import java.io.EOFException;
+import java.io.IOException;
+import org.apache.iceberg.io.SeekableInputStream;
+
+/**
+ * A store's stream that must have a given length. The end is checked by the first read that reaches it, which costs no
+ * request of its own, since Parquet and ORC start there.
+ */
+final class MeasuredStream extends SeekableInputStream {
+    private final SeekableInputStream store;
+    private final long length;
+    private final Runnable onStoreFailure;
+    private final byte[] single = new byte[1];
+    private long position;
+    private long storePosition;
+    private boolean endChecked;
+
+    /** @param onStoreFailure told apart from the exception, which a format's reader may wrap or replace */
+    MeasuredStream(SeekableInputStream store, long length, Runnable onStoreFailure) {
+        this.store = store;
+        this.length = length;
+        this.onStoreFailure = onStoreFailure;
+    }
+
+    /** Checks the length of such a stream now, for a reader that would come to the end late or never. */
+    static void checkEnd(SeekableInputStream stream, long length) throws IOException {
+        stream.seek(length - 1);
+        if (stream.read() < 0) {
+            throw new EOFException("It ends before byte %s.".formatted(length));
+        }
+    }
+
+    @Override
+    public long getPos() {
+        return position;
+    }
+
+    @Override
+    public void seek(long offset) throws IOException {
+        // A damaged offset is the file's fault, so the store never sees it.
+        if (offset < 0 || offset > length) {
+            throw new EOFException("It has no byte %s.".formatted(offset));
+        }
+        position = offset;
+    }
+
+    @Override
+    public int read() throws IOException {
+        return read(single, 0, 1) < 0 ? -1 : single[0] & 0xFF;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int count) throws IOException {
+        if (count == 0 || position == length) {
+            return count == 0 ? 0 : -1;
+        }
+        try {
+            if (storePosition != position) {
+                store.seek(position);
+            }
+            int read = store.read(bytes, offset, (int) Math.min(count, length - position));
+            if (read < 0) {
+                // Not an EOFException, which Avro takes for the proper end.
+                throw new IOException("The store ended it at byte %s of %s.".formatted(position, length));
+            }
+            position += read;
+            storePosition = position;
+            if (position == length && !endChecked) {
+                if (store.read() >= 0) {
+                    throw new IOException("The store gave more than its %s bytes.".formatted(length));
+                }
+                endChecked = true;
+            }
+            return read;
+        } catch (IOException | RuntimeException e) {
+            storePosition = -1;
+            onStoreFailure.run();
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+}

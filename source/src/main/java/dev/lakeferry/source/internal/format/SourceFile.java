@@ -1,0 +1,149 @@
+package dev.lakeferry.source.internal.format;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.internal.type.ColumnException;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.function.SupplierWithException;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A data or delete file, held to the length and row count that its manifest gives. Every read of one runs in {@link
+ * #reading}, which tells an outage of the store from a file that no retry can read. Used by one thread at a time.
+ */
+@Internal
+public final class SourceFile {
+    /** The remedy for a whole file that is written in a way that cannot be read here. */
+    static final String REWRITE =
+            "Rewrite the file with an engine that can read it, then read the table afresh (sync --resync).";
+
+    private static final String RESTORE = "Put the file back as it was written, and run again."
+            + " If it is lost, take it out of the table, then read the table afresh (sync --resync).";
+
+    private final String table;
+    private final FileIO io;
+    private final StoredFile listed;
+    private final SupplierWithException<Boolean, IOException> stillListed;
+    private boolean storeFailed;
+
+    /** @param stillListed whether any snapshot still has the file; asked only once it is found missing */
+    public SourceFile(
+            String table, FileIO io, StoredFile listed, SupplierWithException<Boolean, IOException> stillListed) {
+        this.table = table;
+        this.io = io;
+        this.listed = listed;
+        this.stillListed = stillListed;
+    }
+
+    /** The file as its manifest lists it. */
+    public StoredFile listed() {
+        return listed;
+    }
+
+    /** Opens the file. A read fails if the file ends early, or if it reaches the listed end and more follows. */
+    public SeekableInputStream newStream() throws IOException {
+        SeekableInputStream stream = reading(() -> {
+            try {
+                return io.newInputFile(listed.path(), listed.bytes()).newStream();
+            } catch (RuntimeException e) {
+                storeFailed = true;
+                throw e;
+            }
+        });
+        return new MeasuredStream(stream, listed.bytes(), () -> storeFailed = true);
+    }
+
+    /**
+     * Runs a read of this file's stream. A failure comes out naming the table and the file: as a {@link Refusal} if it
+     * would only come again, and else as an {@link IOException}.
+     */
+    public <T extends @Nullable Object> T reading(SupplierWithException<T, IOException> read) throws IOException {
+        try {
+            return read.get();
+        } catch (CancellationException e) {
+            throw e;
+        } catch (ColumnException e) {
+            throw e.in(table, listed.path());
+        } catch (IOException | RuntimeException e) {
+            throw explain(e);
+        }
+    }
+
+    /** Call it within {@link #reading}. */
+    void checkRows(long rows) {
+        if (rows != listed.rows()) {
+            throw new Refusal("it holds %s rows, but its manifest says %s. %s".formatted(rows, listed.rows(), RESTORE));
+        }
+    }
+
+    static Refusal encrypted() {
+        return new Refusal("it is encrypted, and Lakeferry takes no keys. " + REWRITE);
+    }
+
+    static Refusal lacksCodec(String codec) {
+        return new Refusal("it is compressed with %s, for which there is no codec here, as there is for zstd. %s"
+                .formatted(codec, REWRITE));
+    }
+
+    private IOException explain(Exception failure) {
+        Optional<Refusal> refusal = ExceptionUtils.findThrowable(failure, Refusal.class);
+        if (refusal.isPresent()) {
+            throw new Refusal(message(textOf(refusal.get())), failure);
+        } else if (has(failure, ParquetCryptoRuntimeException.class)) {
+            throw new Refusal(message(textOf(encrypted())), failure);
+        }
+
+        // The store is asked for the length only now, which spares every sound file a request.
+        boolean exists;
+        boolean expired;
+        long length;
+        try {
+            InputFile file = io.newInputFile(listed.path());
+            exists = file.exists();
+            length = exists ? file.getLength() : 0;
+            expired = !exists && !stillListed.get();
+        } catch (IOException | RuntimeException e) {
+            failure.addSuppressed(e);
+            return new IOException(message(textOf(failure)), failure);
+        }
+        if (expired) {
+            // No refusal, since sync plans anew after a failure, and then has no need of the file.
+            return new IOException(
+                    message("the snapshots that had it expired before it was read. Sync goes on by itself;"
+                            + " start any other job afresh, and keep the table's snapshots for longer."),
+                    failure);
+        } else if (!exists) {
+            throw new Refusal(message("it is missing. " + RESTORE));
+        } else if (length != listed.bytes()) {
+            throw new Refusal(message(
+                    "it has %s bytes, but its manifest says %s. %s".formatted(length, listed.bytes(), RESTORE)));
+        } else if (storeFailed && !has(failure, ChecksumException.class)) {
+            return new IOException(message(textOf(failure)), failure);
+        }
+        throw new Refusal(
+                message("it is damaged (%s). %s".formatted(textOf(failure).replaceFirst("\\.$", ""), RESTORE)),
+                failure);
+    }
+
+    private String message(String reason) {
+        return "Cannot read file %s of %s: %s".formatted(listed.path(), table, reason);
+    }
+
+    private static boolean has(Exception failure, Class<? extends Exception> cause) {
+        return ExceptionUtils.findThrowable(failure, cause).isPresent();
+    }
+
+    private static String textOf(Exception failure) {
+        return Objects.toString(failure.getMessage(), failure.toString());
+    }
+}

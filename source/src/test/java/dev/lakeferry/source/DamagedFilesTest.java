@@ -1,0 +1,158 @@
+package dev.lakeferry.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.testing.LocalRead;
+import dev.lakeferry.source.testing.TestTable;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileMetadata;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Data and delete files that are not what their manifests say. */
+class DamagedFilesTest {
+    @TempDir
+    Path folder;
+
+    private static Path pathOf(ContentFile<?> file) {
+        return Path.of(URI.create(file.location()).getPath());
+    }
+
+    private static List<String> read(TestTable table) {
+        return new LocalRead(table, settings -> {}).records();
+    }
+
+    private static void assertRefused(TestTable table, ContentFile<?> file, String words) {
+        assertThatThrownBy(() -> read(table))
+                .isInstanceOf(Refusal.class)
+                .hasMessageStartingWith("Cannot read file " + file.location() + " of " + table.location())
+                .hasMessageContainingAll(words, "Put the file back");
+    }
+
+    /** Each kind of damage is refused, and the remedy gives the rows. */
+    private static void assertEachDamageIsRefused(TestTable table, ContentFile<?> file, byte[] another)
+            throws IOException {
+        List<String> rows = read(table);
+        Path path = pathOf(file);
+        byte[] whole = Files.readAllBytes(path);
+        List<UnaryOperator<byte[]>> otherLengths = List.of(
+                bytes -> new byte[0],
+                bytes -> Arrays.copyOf(bytes, bytes.length / 2),
+                bytes -> Arrays.copyOf(bytes, bytes.length - 1),
+                bytes -> Arrays.copyOf(bytes, bytes.length + 1),
+                bytes -> another);
+        for (UnaryOperator<byte[]> damage : otherLengths) {
+            byte[] damaged = damage.apply(whole);
+            Files.write(path, damaged);
+            assertRefused(
+                    table, file, "it has %s bytes, but its manifest says %s".formatted(damaged.length, whole.length));
+        }
+        Files.write(path, new byte[whole.length]);
+        assertRefused(table, file, "it is damaged");
+        Files.delete(path);
+        assertRefused(table, file, "it is missing");
+        Files.write(path, whole);
+        assertThat(read(table)).isNotEmpty().isEqualTo(rows);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"PARQUET", "ORC", "AVRO"})
+    void dataAndDeleteFilesThatAreCutLongerSwappedOrMissingAreRefused(FileFormat format) throws IOException {
+        TestTable table = TestTable.orders(folder).writing(format);
+        table.append(0, 20);
+        table.deleteAt(table.live().subList(0, 2), List.of());
+        table.deleteIds(7, 8);
+        byte[] another = Files.readAllBytes(
+                pathOf(table.write(table.range(0, 500, "other")).get(0)));
+
+        assertEachDamageIsRefused(table, table.tasks().get(0).file(), another);
+        assertThat(table.tasks().get(0).deletes()).hasSize(2);
+        for (DeleteFile deletes : table.tasks().get(0).deletes()) {
+            assertEachDamageIsRefused(table, deletes, another);
+        }
+    }
+
+    @Test
+    void aDamagedDeletionVectorIsRefused() throws IOException {
+        TestTable table = TestTable.create(folder, TestTable.ORDERS, 3);
+        table.append(0, 20);
+        table.deleteAt(table.live().subList(0, 2), List.of());
+        DeleteFile vector = table.tasks().get(0).deletes().get(0);
+        assertEachDamageIsRefused(table, vector, new byte[5000]);
+
+        byte[] whole = Files.readAllBytes(pathOf(vector));
+        // The last position, just before the checksum.
+        whole[Math.toIntExact(vector.contentOffset() + vector.contentSizeInBytes()) - 6] ^= 8;
+        Files.write(pathOf(vector), whole);
+        assertRefused(table, vector, "Invalid CRC");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"PARQUET", "ORC", "AVRO"})
+    void aFileWithOtherRowsThanItsManifestCountsIsRefused(FileFormat format) {
+        for (long listed : new long[] {9, 11}) {
+            TestTable table = TestTable.orders(folder.resolve("data" + listed)).writing(format);
+            DataFile written = table.write(table.range(0, 10, "new")).get(0);
+            DataFile file = DataFiles.builder(table.table().spec())
+                    .copy(written)
+                    .withRecordCount(listed)
+                    .build();
+            table.table().newAppend().appendFile(file).commit();
+            assertRefused(table, file, "it holds 10 rows, but its manifest says " + listed);
+        }
+        for (long listed : new long[] {1, 3}) {
+            TestTable table =
+                    TestTable.orders(folder.resolve("deletes" + listed)).writing(format);
+            table.append(0, 10);
+            DeleteFile written =
+                    table.equalityDeletes(table.range(0, 2, "old"), "id").get(0);
+            DeleteFile file = FileMetadata.deleteFileBuilder(table.table().spec())
+                    .copy(written)
+                    .ofEqualityDeletes(1)
+                    .withRecordCount(listed)
+                    .build();
+            table.delta(List.of(), List.of(file));
+            assertRefused(table, file, "it holds 2 rows, but its manifest says " + listed);
+        }
+    }
+
+    @Test
+    void aFileThatExpiryRemovesAfterItWasPlannedIsNoRefusal() {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 10);
+        var address = TableAddress.at(table.location(), Map.of());
+        IcebergSplit split = new LocalRead(table, settings -> {}).splits().get(0);
+        try (var reads = new ReadContext(address)) {
+            reads.filesFor(split);
+            table.compact();
+            table.append(10, 11);
+            table.expireAllButHead();
+
+            assertThatThrownBy(() -> reads.open(
+                                    split, new SourceSettings().resolve(address).read())
+                            .next())
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContainingAll(split.tasks().get(0).file().path(), "expired before it was read");
+        }
+    }
+}
