@@ -5,9 +5,9 @@ import dev.lakeferry.sink.internal.flink.PaimonWriter;
 import dev.lakeferry.sink.internal.flink.SinkPlan;
 import dev.lakeferry.sink.internal.flink.SinkSettings;
 import dev.lakeferry.sink.internal.flink.SinkTopology;
-import dev.lakeferry.sink.internal.state.CommitMessages;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
+import dev.lakeferry.sink.internal.state.Written;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import java.io.IOException;
 import java.util.HashMap;
@@ -35,7 +35,6 @@ import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
-import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,7 +53,7 @@ import org.jspecify.annotations.Nullable;
 public final class PaimonSink<T>
         implements Sink<T>,
                 SupportsPreWriteTopology<T>,
-                SupportsPreCommitTopology<CommitMessage, Committable>,
+                SupportsPreCommitTopology<Written, Committable>,
                 SupportsCommitter<Committable>,
                 LineageVertexProvider {
     private static final long serialVersionUID = 1L;
@@ -88,6 +87,7 @@ public final class PaimonSink<T>
         private final @Nullable RowType rowType;
         private final SerializableFunction<T, RowData> converter;
         private final Map<String, String> options = new HashMap<>();
+        private final Map<String, String> jobOptions = new HashMap<>();
         private SinkSettings.@Nullable Keys create;
         private SinkSettings.@Nullable Overwrite overwrite;
 
@@ -98,8 +98,8 @@ public final class PaimonSink<T>
         }
 
         /**
-         * Sets a Paimon table option for this job alone, such as {@code write-only}. An empty value makes the job
-         * disregard the table's own. A table that the sink creates keeps these options.
+         * Sets a Paimon table option, such as {@code bucket}, for this job and for a table that the sink creates. An
+         * existing table is not altered. An empty value makes the job disregard the table's own.
          */
         public Builder<T> option(String key, String value) {
             TableSupport.checkKnown(List.of(key.strip()));
@@ -107,7 +107,20 @@ public final class PaimonSink<T>
             return this;
         }
 
-        /** Creates a missing table with the stream's columns. Either list may be empty. */
+        /**
+         * Sets a Paimon table option for this job alone, such as {@code write-only}. It is never stored in the table,
+         * and for this job it wins over {@link #option}.
+         */
+        public Builder<T> jobOption(String key, String value) {
+            TableSupport.checkKnown(List.of(key.strip()));
+            jobOptions.put(key.strip(), value.strip());
+            return this;
+        }
+
+        /**
+         * Creates a missing table with the stream's columns. Either list may be empty. The table is made when Flink
+         * builds the job's graph, which printing the plan does too.
+         */
         public Builder<T> createIfMissing(List<String> primaryKey, List<String> partitionColumns) {
             create = new SinkSettings.Keys(List.copyOf(primaryKey), List.copyOf(partitionColumns));
             return this;
@@ -136,7 +149,15 @@ public final class PaimonSink<T>
         public PaimonSink<T> build() {
             String seed = UUID.randomUUID().toString();
             return new PaimonSink<>(
-                    new SinkSettings(table.access(), rowType, Map.copyOf(options), create, overwrite, seed), converter);
+                    new SinkSettings(
+                            table.access(),
+                            rowType,
+                            Map.copyOf(options),
+                            Map.copyOf(jobOptions),
+                            create,
+                            overwrite,
+                            seed),
+                    converter);
         }
 
         private Builder<T> overwrite(Map<String, String> partition, boolean dynamic) {
@@ -164,14 +185,14 @@ public final class PaimonSink<T>
 
     @Internal
     @Override
-    public SimpleVersionedSerializer<CommitMessage> getWriteResultSerializer() {
-        return new CommitMessages();
+    public SimpleVersionedSerializer<Written> getWriteResultSerializer() {
+        return new Written.Serializer();
     }
 
     @Internal
     @Override
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
-            DataStream<CommittableMessage<CommitMessage>> written) {
+            DataStream<CommittableMessage<Written>> written) {
         return SinkTopology.beforeCommitter(plan(), written);
     }
 

@@ -10,8 +10,6 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.paimon.Snapshot.CommitKind;
-import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.source.DataSplit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -142,14 +140,19 @@ class FailoverTest extends SinkTestBase {
         job.checkpoint();
         awaitRows(table, "a,1,2", "a,2,1");
 
-        compactFully(PaimonTables.load(table));
+        Neighbour.compact(PaimonTables.load(table));
         feed.add("-D,a,2 a,3,3");
         job.checkpoint();
-        await(() -> feed.restarts() == (writeOnly.equals("true") ? 0 : 1));
+        awaitRows(table, "a,1,2", "a,3,3");
         feed.add("a,1,4");
         job.finish();
 
         assertThat(Rows.read(table)).containsExactlyInAnyOrder("a,1,4", "a,3,3");
+        assertThat(feed.restarts()).isZero();
+        assertThat(snapshots(table).stream()
+                        .anyMatch(snapshot -> snapshot.commitKind() == CommitKind.COMPACT
+                                && !snapshot.commitUser().equals(Neighbour.USER)))
+                .isEqualTo(writeOnly.equals("false"));
     }
 
     @ParameterizedTest
@@ -195,16 +198,5 @@ class FailoverTest extends SinkTestBase {
 
         assertThat(feed.restarts()).isPositive();
         assertThat(Rows.read(table)).containsExactlyInAnyOrderElementsOf(expected.values());
-    }
-
-    private static void compactFully(FileStoreTable stored) throws Exception {
-        FileStoreTable table = stored.copy(Map.of("write-only", "false"));
-        try (var write = table.newWrite("compactor");
-                var commit = table.newCommit("compactor")) {
-            for (DataSplit split : table.newSnapshotReader().read().dataSplits()) {
-                write.compact(split.partition(), split.bucket(), true);
-            }
-            commit.commit(1, write.prepareCommit(true, 1));
-        }
     }
 }

@@ -1,6 +1,7 @@
 package dev.lakeferry.app.mirror;
 
 import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.table.ReadOptions;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import java.util.Map;
 import java.util.TreeMap;
@@ -42,6 +43,11 @@ public final class ExactOptions {
                         "Cannot mirror into %s with %s=%s: it would not stay equal to the source. Remove the option."
                                 .formatted(target, key, value));
             }
+        });
+        ReadOptions.diverting(options).ifPresent(option -> {
+            throw new Refusal(
+                    "Cannot mirror into %s with %s: a plain read would not show the source's rows. Remove the option from the table, and give it to the readers that need it."
+                            .formatted(target, option));
         });
     }
 }

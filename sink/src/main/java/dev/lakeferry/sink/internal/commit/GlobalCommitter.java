@@ -1,10 +1,16 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.state.Bucket;
 import dev.lakeferry.sink.internal.state.Committable;
+import dev.lakeferry.sink.internal.state.Written;
+import dev.lakeferry.sink.internal.write.FullCompactionSchedule;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.paimon.CoreOptions;
@@ -35,6 +41,11 @@ public final class GlobalCommitter implements AutoCloseable {
     private final FileStoreTable table;
     private final String commitUser;
     private final @Nullable Map<String, String> overwrite;
+    private final LastCompaction lastCompaction;
+
+    /** Buckets whose compaction may have been left out. Their writers do it again, unless the input ends first. */
+    private final Set<Bucket> leftOut = new HashSet<>();
+
     private TableCommitImpl commit;
     private long seen;
     private @Nullable Snapshot newest;
@@ -50,6 +61,7 @@ public final class GlobalCommitter implements AutoCloseable {
         this.table = table;
         this.commitUser = commitUser;
         this.overwrite = overwrite;
+        this.lastCompaction = new LastCompaction(table, commitUser);
         this.seen = startSnapshot;
         this.commit = table.newCommit(commitUser);
     }
@@ -61,13 +73,21 @@ public final class GlobalCommitter implements AutoCloseable {
             return true;
         }
         boolean fresh = landed(committable) == null;
-        for (int attempt = 1; !tryCommit(committable, forced, attempt); attempt++) {
+        List<Written> compactions = Increments.compactions(committable);
+        if (!fresh) {
+            // An earlier attempt of this task may have left some out.
+            noteLeftOut(compactions);
+        }
+        for (int attempt = 1; !tryCommit(committable, forced, compactions, attempt); attempt++) {
             // Paimon's commit keeps a failure of its upkeep, and throws it again for ever.
             IOUtils.closeQuietly(commit);
             commit = table.newCommit(commitUser);
         }
+        // Notes the new snapshot, so that a rollback of it is found out.
+        landed(committable);
         watermark = committable.watermark();
         if (committable.last()) {
+            lastCompaction.redo(leftOut);
             endInput();
         }
         return fresh;
@@ -78,24 +98,29 @@ public final class GlobalCommitter implements AutoCloseable {
         IOUtils.closeQuietly(commit);
     }
 
-    private boolean tryCommit(Committable committable, boolean forced, int attempt) throws IOException {
+    private boolean tryCommit(Committable committable, boolean forced, List<Written> compactions, int attempt)
+            throws Exception {
+        var guard = new CommitGuard(table, committable.origin().job(), committable.baseSnapshot(), compactions);
         try {
-            Snapshot landed = landed(committable);
-            if (landed == null) {
-                commit.withOverwrite(overwrite).ignoreEmptyCommit(!forced);
-                commit.commit(manifest(committable, committable.messages()));
-            } else if (landed.commitKind() != Snapshot.CommitKind.COMPACT) {
-                commit.withOverwrite(null).ignoreEmptyCommit(true);
-                commit.commit(manifest(committable, Increments.compactions(committable.messages())));
-            }
+            publish(committable, forced, compactions, guard);
             return true;
         } catch (Refusal e) {
             throw e;
         } catch (RuntimeException e) {
-            if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected").isPresent()
-                    && (!committable.hasNewFiles() || landed(committable) != null)) {
-                giveUpCompaction(committable, e);
-                return true;
+            Snapshot landed = landed(committable);
+            if (landed == null ? !committable.hasNewFiles() : landed.commitKind() != Snapshot.CommitKind.COMPACT) {
+                List<Written> admitted = guard.admitted();
+                if (admitted.size() < compactions.size()) {
+                    LOG.info("Left out a compaction of {}: another job has changed its buckets.", table.name());
+                    noteLeftOut(compactions);
+                    return tryCommit(committable, forced, admitted, attempt);
+                }
+                if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected")
+                        .isPresent()) {
+                    giveUpCompaction(committable, e);
+                    noteLeftOut(compactions);
+                    return true;
+                }
             }
             if (attempt == ATTEMPTS) {
                 throw e;
@@ -105,7 +130,41 @@ public final class GlobalCommitter implements AutoCloseable {
         }
     }
 
-    /** Bucket writers go on as if their compaction had landed, so they must start again from the table. */
+    private void noteLeftOut(List<Written> compactions) {
+        compactions.forEach(compaction -> leftOut.add(Bucket.of(compaction.message())));
+    }
+
+    private void publish(Committable committable, boolean forced, List<Written> compactions, CommitGuard guard)
+            throws Exception {
+        // The last compaction is a full one, which readers know by its identifier. A restore goes by identifiers too,
+        // so only an overwrite, which is never restored, may take another than its checkpoint's.
+        long id = committable.checkpointId();
+        long full = committable.last() ? FullCompactionSchedule.nextFullIdentifier(table.coreOptions(), id) : id;
+        boolean apart = full != id && overwrite == null;
+
+        Snapshot landed = landed(committable);
+        List<CommitMessage> messages = new ArrayList<>();
+        if (landed == null) {
+            messages.addAll(Increments.newFiles(committable.messages()));
+        }
+        if (!apart) {
+            compactions.forEach(compaction -> messages.add(compaction.message()));
+        }
+        if (landed == null || landed.commitKind() != Snapshot.CommitKind.COMPACT) {
+            var manifest = new ManifestCommittable(
+                    apart ? id : full,
+                    committable.watermark(),
+                    messages,
+                    Trail.commitProperties(committable.origin().job()));
+            commit.withOverwrite(landed == null ? overwrite : null).ignoreEmptyCommit(landed != null || !forced);
+            guard.during(commit, () -> commit.commit(manifest));
+        }
+        if (apart) {
+            lastCompaction.commit(compactions);
+        }
+    }
+
+    /** Bucket writers cannot foresee such a conflict, and would go on as if their compaction had landed. */
     private void giveUpCompaction(Committable committable, RuntimeException conflict) throws IOException {
         if (table.bucketMode() != BucketMode.BUCKET_UNAWARE && !committable.last()) {
             throw new IOException(
@@ -126,7 +185,7 @@ public final class GlobalCommitter implements AutoCloseable {
                     "Cannot commit to %s: another job from the same savepoint has taken over, as commit user %s. Go on with that job."
                             .formatted(table.name(), own.commitUser()));
         }
-        if (own != null && latest < own.id()) {
+        if (own != null && wasRolledBack(own, latest)) {
             throw new Refusal(
                     "Cannot commit to %s: it was rolled back past this job's snapshot %s. Restore a savepoint from before that."
                             .formatted(table.name(), own.id()));
@@ -134,6 +193,12 @@ public final class GlobalCommitter implements AutoCloseable {
         seen = latest;
         newest = own;
         return own != null && own.commitIdentifier() >= committable.checkpointId() ? own : null;
+    }
+
+    /** Other jobs may since have used its id again. */
+    private boolean wasRolledBack(Snapshot own, long latest) {
+        return latest < own.id()
+                || Trail.newest(table.snapshotManager(), own.id() - 1, own.id(), now -> !now.equals(own)) != null;
     }
 
     /** An empty commit is skipped, unless it overwrites, or tags or the table's options depend on it. */
@@ -160,13 +225,5 @@ public final class GlobalCommitter implements AutoCloseable {
         if (options.tagCreationMode() == TagCreationMode.BATCH) {
             new TagBatchCreation(table).createTag();
         }
-    }
-
-    private static ManifestCommittable manifest(Committable committable, List<CommitMessage> messages) {
-        return new ManifestCommittable(
-                committable.checkpointId(),
-                committable.watermark(),
-                messages,
-                Trail.commitProperties(committable.origin().job()));
     }
 }

@@ -1,5 +1,8 @@
 package dev.lakeferry.sink.internal.commit;
 
+import dev.lakeferry.sink.internal.state.Committable;
+import dev.lakeferry.sink.internal.state.Written;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.io.CompactIncrement;
@@ -26,6 +29,18 @@ public final class Increments {
                 .filter(message -> !message.compactIncrement().isEmpty())
                 .map(message -> with(message, DataIncrement.emptyIncrement(), message.compactIncrement()))
                 .toList();
+    }
+
+    /** The compactions with their bases, in order. After an aborted checkpoint a bucket may have several. */
+    static List<Written> compactions(Committable committable) {
+        List<Written> all = new ArrayList<>();
+        for (int i = 0; i < committable.messages().size(); i++) {
+            for (CommitMessage compaction :
+                    compactions(List.of(committable.messages().get(i)))) {
+                all.add(new Written(compaction, committable.bases().get(i), committable.baseSnapshot()));
+            }
+        }
+        return all;
     }
 
     private static CommitMessage with(CommitMessage bucket, DataIncrement data, CompactIncrement compaction) {

@@ -21,7 +21,7 @@ import org.apache.paimon.utils.SnapshotManager;
 @Internal
 @SuppressWarnings("try") // Paimon's close() declares Exception.
 public final class Recovery {
-    private static final String START_AFRESH =
+    static final String START_AFRESH =
             "give the sink a new uid and allow non-restored state, which drops its pending files and may repeat rows";
 
     private final FileStoreTable table;
@@ -61,7 +61,8 @@ public final class Recovery {
                             pending.checkpointId(),
                             pending.watermark(),
                             Increments.newFiles(pending.messages()),
-                            Trail.commitProperties(pending.origin().job())));
+                            Trail.commitProperties(pending.origin().job())),
+                    new CommitGuard(table, pending.origin().job(), pending.baseSnapshot(), List.of()));
         }
         if ((pending.last() || pending.checkpointId() == restoredId) && !isMarked(trail)) {
             mark(pending.origin());
@@ -108,7 +109,8 @@ public final class Recovery {
             if (pending.identifier() > committed && !files.isEmpty()) {
                 recommit(
                         handover.commitUser(),
-                        new ManifestCommittable(pending.identifier(), pending.watermark(), files));
+                        new ManifestCommittable(pending.identifier(), pending.watermark(), files),
+                        new CommitGuard(table, List.of()));
             }
         }
     }
@@ -156,9 +158,9 @@ public final class Recovery {
     }
 
     /** This call also checks that the files still exist, and are not in the table yet. */
-    private void recommit(String user, ManifestCommittable files) throws Exception {
+    private void recommit(String user, ManifestCommittable files, CommitGuard guard) throws Exception {
         try (TableCommitImpl commit = table.newCommit(user)) {
-            commit.filterAndCommitMultiple(List.of(files), true);
+            guard.during(commit, () -> commit.filterAndCommitMultiple(List.of(files), true));
         } catch (RuntimeException e) {
             if (ExceptionUtils.findThrowableWithMessage(e, "need to be resubmitted have been deleted")
                     .isPresent()) {

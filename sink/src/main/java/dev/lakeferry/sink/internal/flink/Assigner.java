@@ -6,15 +6,17 @@ import dev.lakeferry.sink.internal.write.DynamicBuckets;
 import java.io.IOException;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /** Gives rows their dynamic buckets. It is the first to read the table, so it is the gate. */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
-final class Assigner extends TableOperator<WriterInput, WriterInput> {
+final class Assigner extends TableOperator<WriterInput, WriterInput> implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private transient DynamicBuckets buckets;
     private transient BucketRouter router;
+    private transient boolean caughtUp;
 
     Assigner(SinkPlan plan) {
         super(plan);
@@ -38,15 +40,34 @@ final class Assigner extends TableOperator<WriterInput, WriterInput> {
         Row row = (Row) element.getValue();
         int bucket;
         try {
+            if (!caughtUp) {
+                buckets.catchUp();
+                caughtUp = true;
+            }
             bucket = buckets.assign(router.of(row.data()).partition(), row.slot());
-        } catch (RuntimeException e) {
+        } catch (IOException | RuntimeException e) {
             throw plan.failure("assign a bucket in", e);
         }
         output.collect(element.replace(new Row(row.partitionHash(), bucket, row.data())));
     }
 
     @Override
-    public void prepareSnapshotPreBarrier(long checkpointId) {
+    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+        catchUp();
+        caughtUp = false;
         buckets.prepareCommit(checkpointId);
+    }
+
+    @Override
+    public void endInput() throws IOException {
+        catchUp();
+    }
+
+    private void catchUp() throws IOException {
+        try {
+            buckets.catchUp();
+        } catch (IOException | RuntimeException e) {
+            throw plan.failure("assign a bucket in", e);
+        }
     }
 }

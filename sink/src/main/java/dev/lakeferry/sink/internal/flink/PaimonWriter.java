@@ -1,9 +1,10 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.internal.state.Written;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.BucketWriters;
+import dev.lakeferry.sink.internal.write.TrackedWriters;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -18,7 +19,6 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.apache.paimon.io.DataFileMeta;
-import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 @SuppressWarnings("try") // Flink's close() declares Exception.
-public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMessage> {
+public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
     private final SinkPlan plan;
     private final OpenTable open;
     private final String commitUser;
@@ -38,7 +38,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
 
     private final Counter records;
     private final Counter bytes;
-    private volatile @Nullable BucketWriters writers;
+    private volatile @Nullable TrackedWriters writers;
     private volatile long flushMillis;
     private long checkpointId;
     private boolean ended;
@@ -78,19 +78,17 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
     }
 
     @Override
-    public Collection<CommitMessage> prepareCommit() throws IOException {
+    public Collection<Written> prepareCommit() throws IOException {
         long start = System.nanoTime();
-        List<CommitMessage> messages;
+        List<Written> messages;
         try {
-            messages = ended
-                    ? writers().prepareLastCommit(Long.MAX_VALUE)
-                    : writers().prepareCommit(checkpointId);
+            messages = ended ? writers().prepareLastCommit() : writers().prepareCommit(checkpointId);
         } catch (Exception e) {
             throw plan.failure("write to", e);
         }
         flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         bytes.inc(messages.stream()
-                .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
+                .flatMap(written -> ((CommitMessageImpl) written.message()).newFilesIncrement().newFiles().stream())
                 .mapToLong(DataFileMeta::fileSize)
                 .sum());
         return messages;
@@ -102,7 +100,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
     }
 
     private void begin(WriterInput.Begin begin) throws Exception {
-        writers = new BucketWriters(
+        writers = new TrackedWriters(
                 open.table(), commitUser, plan.mode(), begin.spillFolders().toArray(String[]::new));
         WrittenPartitions restored = begin.restored();
         if (!restored.equals(WrittenPartitions.NONE)) {
@@ -113,12 +111,12 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, CommitMess
         }
     }
 
-    private BucketWriters writers() {
+    private TrackedWriters writers() {
         return Objects.requireNonNull(writers, "The feeder begins every writer.");
     }
 
     private long backlog() {
-        BucketWriters current = writers;
+        TrackedWriters current = writers;
         return current == null ? 0 : current.compactionBacklog();
     }
 }

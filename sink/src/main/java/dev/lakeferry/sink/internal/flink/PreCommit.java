@@ -4,6 +4,7 @@ import dev.lakeferry.sink.internal.commit.Recovery;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.PreCommitState;
 import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.Written;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.SmallFileCompactor;
 import java.util.ArrayList;
@@ -27,14 +28,14 @@ import org.jspecify.annotations.Nullable;
  * of input. It runs at parallelism 1, and holds no files when a checkpoint passes.
  */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
-final class PreCommit extends TableOperator<CommittableMessage<CommitMessage>, CommittableMessage<Committable>>
+final class PreCommit extends TableOperator<CommittableMessage<Written>, CommittableMessage<Committable>>
         implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final boolean checkpointed;
     private transient ListState<PreCommitState> state;
     private transient Committable.Origin origin;
-    private transient List<CommitMessage> messages;
+    private transient List<Written> messages;
     private transient @Nullable SmallFileCompactor smallFiles;
     private transient @Nullable Long watermark;
     private transient long previous;
@@ -65,8 +66,8 @@ final class PreCommit extends TableOperator<CommittableMessage<CommitMessage>, C
     }
 
     @Override
-    public void processElement(StreamRecord<CommittableMessage<CommitMessage>> element) {
-        if (element.getValue() instanceof CommittableWithLineage<CommitMessage> written) {
+    public void processElement(StreamRecord<CommittableMessage<Written>> element) {
+        if (element.getValue() instanceof CommittableWithLineage<Written> written) {
             messages.add(written.getCommittable());
         }
     }
@@ -84,7 +85,7 @@ final class PreCommit extends TableOperator<CommittableMessage<CommitMessage>, C
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         if (!ended) {
             if (smallFiles != null) {
-                messages.addAll(smallFiles.poll());
+                smallFiles.poll().forEach(merged -> messages.add(new Written(merged, null, Long.MAX_VALUE)));
             }
             emit(checkpointId);
         }
@@ -142,10 +143,12 @@ final class PreCommit extends TableOperator<CommittableMessage<CommitMessage>, C
         output.collect(new StreamRecord<>(new CommittableWithLineage<>(committable, id, 0)));
     }
 
-    private Committable committable(List<CommitMessage> files) throws Exception {
+    private Committable committable(List<Written> written) throws Exception {
         try {
             Long latest = table().table().snapshotManager().latestSnapshotId();
-            return new Committable(origin, lastId, ended, previous, latest == null ? 0 : latest, watermark, files);
+            long base = written.stream().mapToLong(Written::snapshot).reduce(latest == null ? 0 : latest, Math::min);
+            List<CommitMessage> files = written.stream().map(Written::message).toList();
+            return new Committable(origin, lastId, ended, previous, base, watermark, files, Written.bases(written));
         } catch (RuntimeException e) {
             throw plan.failure("read", e);
         }

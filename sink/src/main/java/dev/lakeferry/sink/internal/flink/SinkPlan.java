@@ -8,6 +8,7 @@ import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.sink.internal.table.ColumnNames;
 import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.ReadOptions;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.WriteMode;
@@ -25,6 +26,8 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A sink's settings, checked against the table when the job is built. It travels in the job graph, never in state.
@@ -35,6 +38,7 @@ import org.apache.paimon.table.FileStoreTable;
 @Internal
 public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schema, String tableId, long startSnapshot)
         implements Serializable {
+    private static final Logger LOG = LoggerFactory.getLogger(SinkPlan.class);
 
     /** Creates the table if that was asked for, and refuses what the sink cannot honour. */
     static SinkPlan resolve(SinkSettings settings, RowType rowType) throws IOException {
@@ -60,6 +64,11 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
             TableSchema schema = withJobOptions(settings, open.table());
             TableSupport.check(access.toString(), schema.toSchema());
             open.requireAtomicCommits();
+            ReadOptions.diverting(stored.options())
+                    .ifPresent(option -> LOG.warn(
+                            "{} has the option {}, so a plain read may not show the rows that this job writes. Remove it from the table, and give it to the readers that need it.",
+                            access,
+                            option));
             Long latest = open.table().snapshotManager().latestSnapshotId();
             return new SinkPlan(settings, rowType, schema, open.id(), latest == null ? 0 : latest);
         }
@@ -129,7 +138,9 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
 
     private static TableSchema withJobOptions(SinkSettings settings, FileStoreTable table) {
         Map<String, String> options = new HashMap<>();
-        settings.options().forEach((key, value) -> options.put(key, value.isEmpty() ? null : value));
+        options.putAll(settings.options());
+        options.putAll(settings.jobOptions());
+        options.replaceAll((key, value) -> value.isEmpty() ? null : value);
         SinkSettings.Overwrite overwrite = settings.overwrite();
         if (overwrite != null) {
             requireAll(overwrite.partition().keySet().stream(), table.partitionKeys(), "partition");

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * What the user asked of one sink.
  *
  * @param rowType the input's, or null if the stream is to tell
+ * @param options for the job, and for a table that it makes
+ * @param jobOptions for the job alone
  * @param create the keys of a table that is to be made if missing, or null
  * @param seed random: with the job's id it makes the commit user
  */
@@ -20,6 +22,7 @@ public record SinkSettings(
         TableAccess table,
         @Nullable RowType rowType,
         Map<String, String> options,
+        Map<String, String> jobOptions,
         @Nullable Keys create,
         @Nullable Overwrite overwrite,
         String seed)

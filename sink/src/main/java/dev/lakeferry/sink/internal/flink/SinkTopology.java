@@ -4,8 +4,9 @@ import dev.lakeferry.common.internal.SerializerType;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.CommittableSerializer;
+import dev.lakeferry.sink.internal.state.CommittableWire;
 import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.Written;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.sink.internal.write.DynamicBuckets;
@@ -36,7 +37,6 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
 import org.apache.paimon.CoreOptions.PartitionSinkStrategy;
 import org.apache.paimon.table.BucketMode;
-import org.apache.paimon.table.sink.CommitMessage;
 
 /**
  * Lays out the operators around the writer and the committer:
@@ -92,13 +92,13 @@ public final class SinkTopology {
     }
 
     public static DataStream<CommittableMessage<Committable>> beforeCommitter(
-            SinkPlan plan, DataStream<CommittableMessage<CommitMessage>> written) {
+            SinkPlan plan, DataStream<CommittableMessage<Written>> written) {
         boolean checkpointed =
                 written.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
         return written.global()
                 .transform(
                         "Pre-commit",
-                        CommittableMessageTypeInfo.of(CommittableSerializer::new),
+                        CommittableMessageTypeInfo.of(CommittableWire::new),
                         new PreCommit(plan, checkpointed))
                 .uid(SinkStates.PRE_COMMIT)
                 .forceNonParallel()

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.state;
 
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -12,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param checkpointId also the identifier of its snapshots
  * @param last the input has ended, and no committable follows
  * @param previous the latest earlier checkpoint of the job that held new files, or {@link #NONE}
- * @param baseSnapshot the table's latest snapshot when this was made, or 0: its own snapshots come later
+ * @param baseSnapshot the table's latest snapshot when this was made, or the earlier one that its writers knew, or 0:
+ *     its own snapshots come later
+ * @param bases each message's {@link Written#basis}, by position. They are not stored, since a restore commits no compaction
  */
 @Internal
 public record Committable(
@@ -22,8 +25,20 @@ public record Committable(
         long previous,
         long baseSnapshot,
         @Nullable Long watermark,
-        List<CommitMessage> messages) {
+        List<CommitMessage> messages,
+        Map<Integer, String> bases) {
     public static final long NONE = -1;
+
+    public Committable(
+            Origin origin,
+            long checkpointId,
+            boolean last,
+            long previous,
+            long baseSnapshot,
+            @Nullable Long watermark,
+            List<CommitMessage> messages) {
+        this(origin, checkpointId, last, previous, baseSnapshot, watermark, messages, Map.of());
+    }
 
     /**
      * Who wrote the files, and for which table.
@@ -33,6 +48,10 @@ public record Committable(
      * @param commitUser one for each submission of the job, so that two runs from one savepoint differ
      */
     public record Origin(String tableId, String job, String commitUser) {}
+
+    public Committable withBases(Map<Integer, String> known) {
+        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, messages, known);
+    }
 
     /** Whether it holds more than the results of compaction. */
     public boolean hasNewFiles() {

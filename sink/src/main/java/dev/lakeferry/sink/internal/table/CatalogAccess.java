@@ -46,7 +46,7 @@ final class CatalogAccess extends TableAccess {
         Catalog catalog = connect();
         try {
             if (catalog.getTable(identifier) instanceof FileStoreTable table) {
-                return new OpenTable(this, table, catalog);
+                return OpenTable.atLatestSchema(this, table, catalog);
             }
             throw new IllegalArgumentException("it is a system, format or object table. Name a data table.");
         } catch (Exception e) {

@@ -44,7 +44,7 @@ final class FolderAccess extends TableAccess {
                 .latest()
                 .orElseThrow(() -> new FileNotFoundException(
                         "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));
-        return new OpenTable(this, FileStoreTableFactory.create(files, path, schema), files);
+        return OpenTable.atLatestSchema(this, FileStoreTableFactory.create(files, path, schema), files);
     }
 
     @Override

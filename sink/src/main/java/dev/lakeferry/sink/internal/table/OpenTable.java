@@ -20,10 +20,16 @@ public final class OpenTable implements Closeable {
     private final FileStoreTable table;
     private final AutoCloseable connection;
 
-    OpenTable(TableAccess access, FileStoreTable table, AutoCloseable connection) {
+    private OpenTable(TableAccess access, FileStoreTable table, AutoCloseable connection) {
         this.access = access;
         this.table = table;
         this.connection = connection;
+    }
+
+    /** A stored option such as {@code scan.snapshot-id} makes Paimon load a table at the schema of that time. */
+    static OpenTable atLatestSchema(TableAccess access, FileStoreTable loaded, AutoCloseable connection) {
+        boolean diverted = ReadOptions.diverting(loaded.options()).isPresent();
+        return new OpenTable(access, diverted ? loaded.copyWithLatestSchema() : loaded, connection);
     }
 
     /** The table, at the schema that was latest when it was loaded. */

@@ -1,25 +1,38 @@
 package dev.lakeferry.sink.internal.write;
 
 import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.sink.internal.state.Bucket;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.LookupCompactMode;
+import org.apache.paimon.FileStore;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.operation.AbstractFileStoreWrite;
+import org.apache.paimon.operation.FileSystemWriteRestore;
+import org.apache.paimon.operation.WriteRestore;
+import org.apache.paimon.options.MemorySize;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.sink.TableWriteImpl;
 import org.apache.paimon.types.RowKind;
+import org.apache.paimon.utils.SegmentsCache;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The writers of the buckets that one channel owns. They share a heap buffer of {@code write-buffer-size}, which spills
@@ -32,7 +45,14 @@ import org.apache.paimon.types.RowKind;
 @Internal
 @SuppressWarnings("try") // Paimon's close() declares Exception.
 public final class BucketWriters implements AutoCloseable {
-    private record Bucket(BinaryRow partition, int number) {}
+    /** A bucket takes its share of the write buffer in pieces of at least this size. */
+    private static final int PAGE_BYTES = 64 << 10;
+
+    private static final int FEWEST_BUCKETS = 64;
+
+    /** Small manifests, for all writers of the process. The garbage collector may take them back. */
+    private static final SegmentsCache<Path> MANIFESTS =
+            new SegmentsCache<>(PAGE_BYTES, MemorySize.ofMebiBytes(128), 1 << 20, Duration.ofMinutes(10), true);
 
     private final String commitUser;
     private final WriteMode mode;
@@ -42,6 +62,11 @@ public final class BucketWriters implements AutoCloseable {
     private final boolean insertOnly;
     private FileStoreTable table;
     private TableWriteImpl<?> write;
+    private FileStoreTable tuned;
+    private PartitionFolders folders;
+    private @Nullable WriteRestore restore;
+    private @Nullable DeferredRows deferred;
+    private int rowsUntilCount;
     private volatile long backlog;
 
     /** The files must be committed under {@code commitUser}, or idle buckets' writers are never freed. */
@@ -49,10 +74,12 @@ public final class BucketWriters implements AutoCloseable {
         this.table = table;
         this.commitUser = commitUser;
         this.mode = mode;
-        this.spill = IOManager.create(spillFolders);
+        this.spill = new SpillFolders(spillFolders);
         this.fullCompaction = new FullCompactionSchedule(table.coreOptions());
         this.insertOnly = table.primaryKeys().isEmpty() && !table.coreOptions().ignoreDelete();
-        this.write = open(table);
+        this.folders = new PartitionFolders(table, table.rowType());
+        this.tuned = tune(table);
+        this.write = open(tuned);
     }
 
     /** Whether readers miss rows or changelog until a compaction, so that {@link #resumeCompaction} has work. */
@@ -67,7 +94,15 @@ public final class BucketWriters implements AutoCloseable {
                     "Cannot write a %s row to %s, which has no primary key. Give the table a key, or set ignore-delete=true."
                             .formatted(row.getRowKind(), table.name()));
         }
-        write.write(row, bucket);
+        folders.check(row);
+        if (--rowsUntilCount < 0) {
+            deferIfCrowded();
+        }
+        if (deferred == null) {
+            write.write(row, bucket);
+        } else {
+            deferred.add(row, bucket);
+        }
     }
 
     /**
@@ -83,6 +118,10 @@ public final class BucketWriters implements AutoCloseable {
 
     /** As {@link #prepareCommit}, when no more rows will come: it finishes every compaction that is owed. */
     public List<CommitMessage> prepareLastCommit(long identifier) throws Exception {
+        CoreOptions options = tuned.coreOptions();
+        if (options.needLookup() && options.lookupCompact() == LookupCompactMode.GENTLE) {
+            switchTo(table.copyWithoutTimeTravel(Map.of(CoreOptions.LOOKUP_COMPACT.key(), "radical")));
+        }
         return flush(identifier, fullCompaction.isOn(), true);
     }
 
@@ -109,14 +148,17 @@ public final class BucketWriters implements AutoCloseable {
                     }
                 });
         for (Bucket bucket : owed) {
-            write.compact(bucket.partition(), bucket.number(), false);
+            compact(bucket);
         }
     }
 
     /** Goes on under a newer schema of the same table. Files that are not yet handed over or committed are kept. */
     public void switchTo(FileStoreTable altered) throws Exception {
-        write = move(write, open(altered));
+        writeDeferred();
+        tuned = tune(altered);
+        write = move(write, open(tuned));
         table = altered;
+        folders = new PartitionFolders(altered, altered.rowType());
     }
 
     /** The files that compaction had yet to merge in the open buckets at the last flush. Any thread may ask. */
@@ -133,12 +175,88 @@ public final class BucketWriters implements AutoCloseable {
         IOUtils.closeAllQuietly(write, spill);
     }
 
+    /** Has each bucket's writer ask {@code files} what the bucket holds. Call it before the first row. */
+    void restoreThrough(WriteRestore files) {
+        restore = files;
+        write.withWriteRestore(files);
+    }
+
+    /** Reads buckets as a snapshot has them. */
+    WriteRestore restoreAt(long snapshotId) {
+        FileStore<?> store = tuned.store();
+        return new FileSystemWriteRestore(
+                store.options(), store.snapshotManager(), store.newScan(), store.newIndexFileHandler(), snapshotId);
+    }
+
+    boolean isOpen(Bucket bucket) {
+        return buckets().writers().getOrDefault(bucket.partition(), Map.of()).containsKey(bucket.number());
+    }
+
+    /** Opens the bucket if need be, writes its rows to a file, and starts any compaction that is due. */
+    void compact(Bucket bucket) throws Exception {
+        write.compact(bucket.partition(), bucket.number(), false);
+    }
+
+    /** Closes a bucket's writer and drops its compactions. Returns the rows that it had not handed over, if any. */
+    @Nullable
+    CommitMessageImpl forget(Bucket bucket) throws Exception {
+        if (!isOpen(bucket)) {
+            return null;
+        }
+        var partition = Objects.requireNonNull(buckets().writers().get(bucket.partition()));
+        var open = Objects.requireNonNull(partition.get(bucket.number()));
+        DataIncrement rows = open.writer.prepareCommit(false).newFilesIncrement();
+        if (open.dynamicBucketMaintainer != null) {
+            rows.newIndexFiles().addAll(open.dynamicBucketMaintainer.prepareCommit());
+        }
+        partition.remove(bucket.number());
+        // A compaction that is still running would leave lookup files of the old bucket in the shared cache.
+        IOUtils.closeAllQuietly(open.writer::sync, open.writer::close);
+        if (open.primaryKeyIndexMaintainer != null) {
+            open.primaryKeyIndexMaintainer.close();
+        }
+        return rows.isEmpty()
+                ? null
+                : new CommitMessageImpl(
+                        bucket.partition(),
+                        bucket.number(),
+                        open.totalBuckets,
+                        rows,
+                        CompactIncrement.emptyIncrement());
+    }
+
+    private AbstractFileStoreWrite<?> buckets() {
+        return (AbstractFileStoreWrite<?>) write.getWrite();
+    }
+
+    /** It counts the open buckets once in as many rows as may be open, so a row pays next to nothing for it. */
+    private void deferIfCrowded() {
+        CoreOptions options = table.coreOptions();
+        long pages = options.writeBufferSize() / Math.max(options.pageSize(), PAGE_BYTES);
+        int most = (int) Math.max(FEWEST_BUCKETS, pages / 4);
+        rowsUntilCount = most;
+        if (deferred == null
+                && buckets().writers().values().stream().mapToInt(Map::size).sum() > most) {
+            deferred = new DeferredRows(table.schema(), spill, most);
+        }
+    }
+
+    private void writeDeferred() throws Exception {
+        DeferredRows rows = deferred;
+        deferred = null;
+        rowsUntilCount = 0;
+        if (rows != null) {
+            rows.drainTo(write::write, this::compact);
+        }
+    }
+
     private boolean ignoredUpdateBefore(InternalRow row) {
         return row.getRowKind() == RowKind.UPDATE_BEFORE && table.coreOptions().ignoreUpdateBefore();
     }
 
     private List<CommitMessage> flush(long identifier, boolean full, boolean wait) throws Exception {
-        var buckets = (AbstractFileStoreWrite<?>) write.getWrite();
+        writeDeferred();
+        var buckets = buckets();
         if (fullCompaction.isOn()) {
             buckets.getActiveBuckets()
                     .forEach((partition, numbers) ->
@@ -190,14 +308,30 @@ public final class BucketWriters implements AutoCloseable {
                 : file.level() == 0;
     }
 
-    /** Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than Paimon's default. */
+    private static FileStoreTable tune(FileStoreTable target) {
+        Map<String, String> options = new HashMap<>();
+        // Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than the default.
+        String codec = CoreOptions.SPILL_COMPRESSION.key();
+        options.put(codec, target.options().getOrDefault(codec, "lz4"));
+        if (target.coreOptions().batchScanSkipLevel0()) {
+            // Readers of such a table skip level 0, where gentle compaction leaves rows until enough others follow.
+            options.put(CoreOptions.LOOKUP_COMPACT.key(), "radical");
+        }
+        FileStoreTable copy = target.copyWithoutTimeTravel(options);
+        if (!target.partitionKeys().isEmpty()) {
+            // Without it, each bucket's writer reads the manifests of all partitions.
+            copy.setManifestCache(MANIFESTS);
+        }
+        return copy;
+    }
+
     private TableWriteImpl<?> open(FileStoreTable target) {
-        String key = CoreOptions.SPILL_COMPRESSION.key();
-        FileStoreTable tuned =
-                target.copyWithoutTimeTravel(Map.of(key, target.options().getOrDefault(key, "lz4")));
         TableWriteImpl<?> opened =
-                tuned.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
-        FastPaths.fit(opened.getWrite(), tuned.coreOptions(), spill);
+                target.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+        FastPaths.fit(opened.getWrite(), target.coreOptions(), spill);
+        if (restore != null) {
+            opened.withWriteRestore(restore);
+        }
         return opened;
     }
 

@@ -1,9 +1,8 @@
 package dev.lakeferry.sink.internal.write;
 
-import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.parquet.ColumnarFormat;
 import dev.lakeferry.sink.internal.sort.SortBuffers;
-import java.lang.reflect.Field;
+import dev.lakeferry.sink.internal.table.PaimonFields;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.disk.IOManager;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * compaction stay Paimon's.
  *
  * <p>Both parts implement Paimon's public interfaces, but it has no way to be given them, so this class sets private
- * fields. No other class does. {@code FastPathsLimitsTest} fails if a new version of Paimon moves or stops using them.
+ * fields. {@code FastPathsLimitsTest} fails if a new version of Paimon moves or stops using them.
  */
 final class FastPaths extends MemoryPoolFactory {
     private final CoreOptions options;
@@ -50,61 +49,35 @@ final class FastPaths extends MemoryPoolFactory {
 
     static void fit(BaseAppendFileStoreWrite write, CoreOptions options) {
         FileFormat format = ColumnarFormat.of(options);
-        try {
-            if (format != null) {
-                field(BaseAppendFileStoreWrite.class, "fileFormat").set(write, format);
-            }
-        } catch (ReflectiveOperationException e) {
-            throw otherPaimon(e);
+        if (format != null) {
+            PaimonFields.set(BaseAppendFileStoreWrite.class, "fileFormat", write, format);
         }
     }
 
     /** A keyed bucket's writer is made when its first row comes, and asks here for its memory. */
     @Override
-    public void notifyNewOwner(MemoryOwner writer) {
-        try {
-            fit((MergeTreeWriter) writer);
-        } catch (ReflectiveOperationException e) {
-            throw otherPaimon(e);
-        }
-    }
-
-    private void fit(MergeTreeWriter writer) throws ReflectiveOperationException {
-        var files = (KeyValueFileWriterFactory)
-                field(MergeTreeWriter.class, "writerFactory").get(writer);
+    public void notifyNewOwner(MemoryOwner owner) {
+        var writer = (MergeTreeWriter) owner;
+        var files = (KeyValueFileWriterFactory) PaimonFields.get(MergeTreeWriter.class, "writerFactory", writer);
         if (buffers == null) {
             buffers = new SortBuffers(files.keyType(), files.valueType(), options, disk);
         }
-        field(MergeTreeWriter.class, "writeBuffer").set(writer, buffers.newBuffer(writer));
+        PaimonFields.set(MergeTreeWriter.class, "writeBuffer", writer, buffers.newBuffer(writer));
         fit(files);
         if (writer.compactManager() instanceof MergeTreeCompactManager compaction
-                && field(MergeTreeCompactManager.class, "rewriter").get(compaction)
+                && PaimonFields.get(MergeTreeCompactManager.class, "rewriter", compaction)
                         instanceof MergeTreeCompactRewriter rewriter) {
             fit((KeyValueFileWriterFactory)
-                    field(MergeTreeCompactRewriter.class, "writerFactory").get(rewriter));
+                    PaimonFields.get(MergeTreeCompactRewriter.class, "writerFactory", rewriter));
         }
     }
 
     @SuppressWarnings("unchecked") // The formats that it has looked up so far, by name.
-    private void fit(KeyValueFileWriterFactory files) throws ReflectiveOperationException {
+    private void fit(KeyValueFileWriterFactory files) {
         if (format != null) {
-            Object context =
-                    field(KeyValueFileWriterFactory.class, "formatContext").get(files);
-            ((Map<String, FileFormat>)
-                            field(context.getClass(), "formatFactory").get(context))
+            Object context = PaimonFields.get(KeyValueFileWriterFactory.class, "formatContext", files);
+            ((Map<String, FileFormat>) PaimonFields.get(context.getClass(), "formatFactory", context))
                     .put(format.getFormatIdentifier(), format);
         }
-    }
-
-    private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
-        Field field = owner.getDeclaredField(name);
-        field.setAccessible(true);
-        return field;
-    }
-
-    private static Refusal otherPaimon(ReflectiveOperationException cause) {
-        return new Refusal(
-                "Cannot write with the Paimon on the classpath. Use the version that lakeferry-sink depends on.",
-                cause);
     }
 }

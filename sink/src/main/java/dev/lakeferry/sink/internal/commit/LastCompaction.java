@@ -1,0 +1,59 @@
+package dev.lakeferry.sink.internal.commit;
+
+import dev.lakeferry.sink.internal.state.Bucket;
+import dev.lakeferry.sink.internal.state.Written;
+import dev.lakeferry.sink.internal.write.BucketWriters;
+import dev.lakeferry.sink.internal.write.TrackedWriters;
+import dev.lakeferry.sink.internal.write.WriteMode;
+import java.util.List;
+import java.util.Set;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.TableCommitImpl;
+
+/**
+ * Commits compactions at the end of input, as a batch job of any other engine would: under the identifier {@code
+ * Long.MAX_VALUE}, which readers of {@code compacted-full} accept. That identifier must not stand under the run's own
+ * user, where it would tell a restore that the checkpoint is older than the table.
+ */
+@SuppressWarnings("try") // Paimon's close() declares Exception.
+final class LastCompaction {
+    private static final int ATTEMPTS = 5;
+
+    private final FileStoreTable table;
+    private final String commitUser;
+
+    LastCompaction(FileStoreTable table, String runUser) {
+        this.table = table;
+        this.commitUser = runUser + "-compaction";
+    }
+
+    void commit(List<Written> compactions) throws Exception {
+        if (!compactions.isEmpty()) {
+            List<CommitMessage> messages =
+                    compactions.stream().map(Written::message).toList();
+            try (TableCommitImpl commit = table.newCommit(commitUser)) {
+                new CommitGuard(table, compactions).during(commit, () -> commit.commit(Long.MAX_VALUE, messages));
+            }
+        }
+    }
+
+    /** Does again what was left out. The writers have ended, and rows or changelog would stay hidden. */
+    void redo(Set<Bucket> buckets) throws Exception {
+        if (buckets.isEmpty() || !BucketWriters.dependsOnCompaction(table.coreOptions())) {
+            return;
+        }
+        String[] folders = {System.getProperty("java.io.tmpdir")};
+        for (int attempt = 1; ; attempt++) {
+            try (var writers = new TrackedWriters(table, commitUser, WriteMode.MERGE, folders)) {
+                writers.resumeCompaction((partition, number) -> buckets.contains(new Bucket(partition, number)));
+                commit(writers.prepareLastCommit());
+                return;
+            } catch (RuntimeException e) {
+                if (attempt == ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+}
