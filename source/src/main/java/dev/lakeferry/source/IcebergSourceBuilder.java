@@ -58,6 +58,15 @@ public final class IcebergSourceBuilder {
         return this;
     }
 
+    /**
+     * Says that no two rows ever share a key. {@link #changes} then deletes a removed row's key without first searching the
+     * table for another row that has it.
+     */
+    public IcebergSourceBuilder trustKey() {
+        settings.trustKey = true;
+        return this;
+    }
+
     /** Lets an appends-only read pass over snapshots that delete or overwrite, as the stock source does. */
     public IcebergSourceBuilder skipOverwritesAndDeletes() {
         settings.skipChanges = true;

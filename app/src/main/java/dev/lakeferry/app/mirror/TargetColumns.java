@@ -2,12 +2,10 @@ package dev.lakeferry.app.mirror;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.row.RowEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.schema.SchemaManager;
@@ -15,6 +13,8 @@ import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeRoot;
+import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +47,7 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange) {
             previous = next;
         }
         change = change == null ? difference("", own.logicalRowType(), latest.logicalRowType()) : change;
-        change = change == null ? misfit(own, latest) : change;
+
         if (change == null && !rewritten && first.numBuckets() != latest.numBuckets()) {
             change = "changed 'bucket' from %s to %s".formatted(first.numBuckets(), latest.numBuckets());
         }
@@ -79,20 +79,14 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange) {
                 mirrored.tableUuid(), new Schema(columns), mirrored.time(), mirrored.variantAsBytes());
     }
 
-    private static @Nullable String misfit(TableSchema own, TableSchema latest) {
-        try {
-            var unused = new RowEncoder(requireNonNull(MirroredColumns.of(own)).flinkType(), latest);
-            return null;
-        } catch (IllegalArgumentException e) {
-            Map<Integer, DataField> ownFields = own.idToFieldMap();
-            return "changed the type of "
-                    + latest.fields().stream()
-                            .filter(field -> !field.type()
-                                    .equals(requireNonNull(ownFields.get(field.id()))
-                                            .type()))
-                            .map(field -> "column '%s'".formatted(field.name()))
-                            .collect(Collectors.joining(" and "));
+    /** Paimon casts old values to a column's new type as it reads them. */
+    private static boolean keepsValues(DataType before, DataType after) {
+        if (before instanceof DecimalType was && after instanceof DecimalType now) {
+            return was.getScale() == now.getScale() && was.getPrecision() <= now.getPrecision();
         }
+        return before.nullable().equals(after.nullable())
+                || (before.is(DataTypeRoot.INTEGER) && after.is(DataTypeRoot.BIGINT))
+                || (before.is(DataTypeRoot.FLOAT) && after.is(DataTypeRoot.DOUBLE));
     }
 
     /** Paimon reads a file's columns by field id, so a name must stay with its id. */
@@ -104,17 +98,20 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange) {
             return difference(path, was.getValueType(), now.getValueType());
         }
         if (!(before instanceof RowType was && after instanceof RowType now)) {
-            return null;
+            return keepsValues(before, after)
+                    ? null
+                    : "changed column '%s' from %s to %s".formatted(path, before, after);
         }
+        String prefix = path.isEmpty() ? "" : path + ".";
         for (DataField field : was.getFields()) {
-            String name = path + field.name();
+            String name = prefix + field.name();
             if (!now.containsField(field.id())) {
                 return "dropped column '%s'%s"
                         .formatted(name, now.containsField(field.name()) ? " and added another of that name" : "");
             }
             DataField kept = now.getField(field.id());
             String change = kept.name().equals(field.name())
-                    ? difference(name + ".", field.type(), kept.type())
+                    ? difference(name, field.type(), kept.type())
                     : "renamed column '%s' to '%s'".formatted(name, kept.name());
             if (change != null) {
                 return change;
@@ -122,7 +119,7 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange) {
         }
         return now.getFields().stream()
                 .filter(field -> !was.containsField(field.id()))
-                .map(field -> "added column '%s'".formatted(path + field.name()))
+                .map(field -> "added column '%s'".formatted(prefix + field.name()))
                 .findFirst()
                 .orElse(null);
     }

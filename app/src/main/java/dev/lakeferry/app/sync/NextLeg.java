@@ -65,6 +65,7 @@ final class NextLeg {
                 && !state.compared()
                 && Objects.equals(position.snapshotId(), idOf(goal))
                 && position.schemaId() == state.schema().id()
+                && position.definition().equals(mirror.definition())
                 && OldRows.fit(source, mirror.definition(), target, state);
     }
 

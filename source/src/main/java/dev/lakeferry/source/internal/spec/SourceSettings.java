@@ -20,6 +20,7 @@ public final class SourceSettings {
     public Expression filter = Expressions.alwaysTrue();
     public TimeMapping time = TimeMapping.MILLIS;
     public boolean skipChanges;
+    public boolean trustKey;
     public @Nullable String branch;
     public Budget budget = Budget.DEFAULT;
 
@@ -82,7 +83,7 @@ public final class SourceSettings {
         try (TableLoader loader = address.open()) {
             Table table = loader.load();
             var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
-            Packing packing = options.packing(names, budget);
+            Packing packing = options.packing(names, budget).trustingKey(trustKey);
             checkForm(packing);
             ReadSpec read = readSpec(table, names);
             // A start or an end that cannot be had is not an error yet: restored state wins over both.
@@ -103,6 +104,10 @@ public final class SourceSettings {
             throw new IllegalArgumentException(
                     "Cannot use the key %s: only changes(env) reads by key. Add that call, or remove the key."
                             .formatted(key));
+        }
+        if (trustKey && form != Form.UPSERTS) {
+            throw new IllegalArgumentException(
+                    "Cannot use trustKey(): only changes(env) reads by key. Add that call, or remove this one.");
         }
         String clash = skipChanges
                 ? "skipOverwritesAndDeletes()"
