@@ -11,6 +11,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** {@code lakeferry verify}. */
@@ -28,18 +29,32 @@ final class VerifyCommand implements Callable<Integer> {
     @Mixin
     FlinkFlags flink;
 
+    @Option(
+            names = "--independent",
+            description =
+                    "Reads the source with Iceberg's own row readers and delete filter, and not with those of sync. Slower.")
+    boolean independent;
+
     @Override
     public Integer call() throws Exception {
-        return verify(tables.source(), tables.target(), flink, spec.commandLine());
+        if (!independent) {
+            return verify(tables.source(), tables.target(), flink, spec.commandLine());
+        }
+        StreamExecutionEnvironment env = flink.environment(VerifyJob.defaults());
+        return report(
+                VerifyJob.runIndependently(env, Comparison.of(tables.source(), tables.target())), spec.commandLine());
     }
 
     static int verify(TableAddress source, TableAccess target, FlinkFlags flink, CommandLine command) throws Exception {
         StreamExecutionEnvironment env = flink.environment(VerifyJob.defaults());
-        Verdict verdict = VerifyJob.run(env, Comparison.of(source, target));
+        return report(VerifyJob.run(env, Comparison.of(source, target)), command);
+    }
+
+    private static int report(Verdict verdict, CommandLine command) {
         verdict.lines().forEach(command.getOut()::println);
         command.getOut().flush();
         if (!verdict.equal()) {
-            command.getErr().println("The tables differ. " + verdict.remedy());
+            command.getErr().println(verdict.remedy());
             command.getErr().flush();
         }
         return verdict.equal() ? 0 : 1;

@@ -9,6 +9,7 @@ import dev.lakeferry.source.internal.read.ReadContext;
 import dev.lakeferry.source.internal.read.SplitRows;
 import dev.lakeferry.source.internal.read.TaskBatch;
 import dev.lakeferry.source.internal.spec.Packing;
+import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.split.SplitSerializer;
 import dev.lakeferry.source.internal.table.TableLoader;
@@ -32,18 +33,31 @@ interface Side extends Closeable {
     @Override
     void close();
 
-    static Side open(Comparison comparison, boolean source) throws IOException {
-        return source ? new Iceberg(comparison) : new Paimon(comparison);
+    /** Which table is read, and by whose readers. */
+    enum Reader {
+        SOURCE,
+        SOURCE_INDEPENDENTLY,
+        TARGET
     }
 
-    /** The source's snapshot, read as the sync reads it. */
+    static Side open(Comparison comparison, Reader reader) throws IOException {
+        return switch (reader) {
+            case SOURCE -> new Iceberg(comparison);
+            case SOURCE_INDEPENDENTLY -> new IndependentSide(comparison);
+            case TARGET -> new Paimon(comparison);
+        };
+    }
+
+    /** The source's snapshot, through the sync's readers but with no statistics, so that wrong ones hide no row. */
     final class Iceberg implements Side {
         private final Comparison comparison;
+        private final ReadSpec read;
         private final ReadContext reads;
         private final SplitSerializer serializer = new SplitSerializer();
 
         private Iceberg(Comparison comparison) {
             this.comparison = comparison;
+            this.read = comparison.read().withoutStatistics();
             this.reads = new ReadContext(comparison.source());
         }
 
@@ -52,12 +66,7 @@ interface Side extends Closeable {
             var whole = Epoch.of(Epoch.Kind.DIFF, null, comparison.sourceSnapshot());
             try (TableLoader loader = comparison.source().open();
                     var plan = new EpochPlan(
-                            loader.load(),
-                            comparison.read(),
-                            Packing.DEFAULT,
-                            parallelism,
-                            new DeleteManifests(),
-                            whole)) {
+                            loader.load(), read, Packing.DEFAULT, parallelism, new DeleteManifests(), whole)) {
                 for (boolean more = true; more; ) {
                     EpochPlan.Step step = plan.next();
                     for (IcebergSplit split : step.splits()) {
@@ -70,9 +79,8 @@ interface Side extends Closeable {
 
         @Override
         public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
-            var encoder = new RowEncoder(comparison.read().rowType(), comparison.schema());
-            try (SplitRows batches =
-                    reads.open(serializer.deserialize(serializer.getVersion(), split), comparison.read())) {
+            var encoder = new RowEncoder(read.rowType(), comparison.schema());
+            try (SplitRows batches = reads.open(serializer.deserialize(serializer.getVersion(), split), read)) {
                 for (TaskBatch batch = batches.next(); batch != null; batch = batches.next()) {
                     while (batch.advance()) {
                         rows.accept(encoder.encode(batch.row()));

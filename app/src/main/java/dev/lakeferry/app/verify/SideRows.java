@@ -23,33 +23,33 @@ final class SideRows extends RichFlatMapFunction<byte[], Tuple5<String, Long, Lo
     private static final List<String> SUMS = List.of("rows", "high", "low");
 
     private final Comparison comparison;
-    private final boolean source;
+    private final Side.Reader reader;
     private final boolean emit;
     private transient Side side;
 
-    SideRows(Comparison comparison, boolean source, boolean emit) {
+    SideRows(Comparison comparison, Side.Reader reader, boolean emit) {
         this.comparison = comparison;
-        this.source = source;
+        this.reader = reader;
         this.emit = emit;
     }
 
     /** The row count, then the sums of two halves of each row's SHA-256. Order does not change them, and duplicates do. */
-    static List<Long> checksum(JobExecutionResult result, boolean source) {
+    static List<Long> checksum(JobExecutionResult result, Side.Reader reader) {
         return SUMS.stream()
-                .map(sum -> Objects.requireNonNullElse(result.<Long>getAccumulatorResult(name(source, sum)), 0L))
+                .map(sum -> Objects.requireNonNullElse(result.<Long>getAccumulatorResult(name(reader, sum)), 0L))
                 .toList();
     }
 
     @Override
     public void open(OpenContext context) throws IOException {
-        side = Side.open(comparison, source);
+        side = Side.open(comparison, reader);
     }
 
     @Override
     public void flatMap(byte[] split, Collector<Tuple5<String, Long, Long, String, String>> out)
             throws IOException, NoSuchAlgorithmException {
         List<LongCounter> sums = SUMS.stream()
-                .map(sum -> getRuntimeContext().getLongCounter(name(source, sum)))
+                .map(sum -> getRuntimeContext().getLongCounter(name(reader, sum)))
                 .toList();
         RowType type = comparison.schema().logicalRowType();
         List<String> key = comparison.schema().primaryKeys();
@@ -65,7 +65,10 @@ final class SideRows extends RichFlatMapFunction<byte[], Tuple5<String, Long, Lo
             if (emit) {
                 String id = key.isEmpty() ? text : keyText.of(row);
                 String rest = key.isEmpty() ? "" : text;
-                out.collect(source ? Tuple5.of(id, 1L, 0L, rest, "") : Tuple5.of(id, 0L, 1L, "", rest));
+                out.collect(
+                        reader != Side.Reader.TARGET
+                                ? Tuple5.of(id, 1L, 0L, rest, "")
+                                : Tuple5.of(id, 0L, 1L, "", rest));
             }
         });
     }
@@ -77,7 +80,7 @@ final class SideRows extends RichFlatMapFunction<byte[], Tuple5<String, Long, Lo
         }
     }
 
-    private static String name(boolean source, String sum) {
-        return (source ? "source-" : "target-") + sum;
+    private static String name(Side.Reader reader, String sum) {
+        return reader + "-" + sum;
     }
 }

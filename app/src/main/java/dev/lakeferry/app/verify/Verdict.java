@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * What a comparison found.
@@ -15,22 +16,35 @@ public record Verdict(
         Comparison compared,
         long sourceRows,
         long targetRows,
-        boolean equal,
+        Outcome outcome,
         Map<Kind, Long> counts,
         List<String> samples) {
+
+    /** How the comparison came out. */
+    public enum Outcome {
+        EQUAL,
+        DIFFERENT,
+        /** The target differs from what Iceberg's readers give of the source, and equals what ours give. */
+        READERS_DISAGREE
+    }
 
     /** A kind of difference. */
     public enum Kind {
         MISSING("only in the source"),
         EXTRA("only in the target"),
         CHANGED("with other values"),
-        DUPLICATE("keys that are not unique");
+        SOURCE_DUPLICATE("keys that are not unique in the source"),
+        TARGET_DUPLICATE("keys that are not unique in the target");
 
         final String words;
 
         Kind(String words) {
             this.words = words;
         }
+    }
+
+    public boolean equal() {
+        return outcome == Outcome.EQUAL;
     }
 
     public List<String> lines() {
@@ -42,7 +56,7 @@ public record Verdict(
                 Objects.toString(compared.sourceSnapshot(), "none (empty)")));
         lines.add(String.format(
                 Locale.ROOT, "Target: %,d rows in Paimon snapshot %s", targetRows, compared.targetSnapshot()));
-        if (equal) {
+        if (equal()) {
             lines.add("The tables are equal.");
         }
         counts.forEach((kind, count) -> lines.add(String.format(Locale.ROOT, "%,d %s", count, kind.words)));
@@ -50,9 +64,24 @@ public record Verdict(
         return lines;
     }
 
+    /** For tables that were not found equal: what that means, and what to do. */
     public String remedy() {
-        return counts.getOrDefault(Kind.DUPLICATE, 0L) > 0
-                ? "The source has duplicate keys, which a keyed target cannot hold: sync into a new target with --no-key, or remove them and run sync with --resync."
-                : "Run sync with --resync to replace the target's contents.";
+        if (outcome == Outcome.READERS_DISAGREE) {
+            return "Cannot tell whether the tables are equal: Iceberg's readers and Lakeferry's give different rows of %s, and the target has Lakeferry's, so loading it again would change nothing. Iceberg's misread some imported files. Look up the rows above with the engine that wrote them, and if Iceberg's are right, report it as a fault of Lakeferry."
+                    .formatted(compared.source());
+        }
+        List<String> sentences = new ArrayList<>(List.of("The tables differ."));
+        if (counts.containsKey(Kind.SOURCE_DUPLICATE)) {
+            sentences.add(
+                    "The source has duplicate keys, which a keyed target cannot hold: remove them and run sync, or sync into a new target with --no-key.");
+        }
+        if (counts.containsKey(Kind.TARGET_DUPLICATE)) {
+            sentences.add("The target holds keys more than once.");
+        }
+        if (!counts.keySet().equals(Set.of(Kind.SOURCE_DUPLICATE))) {
+            sentences.add(
+                    "Run sync with --resync to replace the target's contents. That discards what other writers put there, and first keeps the old snapshot under a Paimon tag.");
+        }
+        return String.join(" ", sentences);
     }
 }

@@ -1,6 +1,8 @@
 package dev.lakeferry.app.verify;
 
+import dev.lakeferry.app.verify.Side.Reader;
 import dev.lakeferry.app.verify.Verdict.Kind;
+import dev.lakeferry.app.verify.Verdict.Outcome;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -40,18 +42,34 @@ public final class VerifyJob {
         return config;
     }
 
+    /** Reads the source with the sync's readers, and no statistics. */
     public static Verdict run(StreamExecutionEnvironment env, Comparison comparison) throws Exception {
+        return run(env, comparison, Reader.SOURCE);
+    }
+
+    /** Reads the source with Iceberg's own readers. */
+    public static Verdict runIndependently(StreamExecutionEnvironment env, Comparison comparison) throws Exception {
+        return run(env, comparison, Reader.SOURCE_INDEPENDENTLY);
+    }
+
+    private static Verdict run(StreamExecutionEnvironment env, Comparison comparison, Reader reader) throws Exception {
         env.setRuntimeMode(RuntimeExecutionMode.BATCH);
-        rows(env, comparison, true, false);
-        rows(env, comparison, false, false);
+        rows(env, comparison, reader, false);
+        rows(env, comparison, Reader.TARGET, false);
         JobExecutionResult sums = execute(env, "lakeferry verify " + comparison.target());
-        List<Long> source = SideRows.checksum(sums, true);
-        List<Long> target = SideRows.checksum(sums, false);
+        List<Long> source = SideRows.checksum(sums, reader);
+        List<Long> target = SideRows.checksum(sums, Reader.TARGET);
+        Outcome outcome = Outcome.EQUAL;
         Map<Kind, Long> counts = new EnumMap<>(Kind.class);
         List<String> samples = new ArrayList<>();
         if (!source.equals(target)) {
-            rows(env, comparison, true, true)
-                    .union(rows(env, comparison, false, true))
+            boolean independent = reader == Reader.SOURCE_INDEPENDENTLY;
+            if (independent) {
+                // Tells a target that is wrong from two readers that disagree, which no new load would mend.
+                rows(env, comparison, Reader.SOURCE, false);
+            }
+            rows(env, comparison, reader, true)
+                    .union(rows(env, comparison, Reader.TARGET, true))
                     .keyBy(tally -> tally.f0, Types.STRING)
                     .reduce((a, b) ->
                             Tuple5.of(a.f0, a.f1 + b.f1, a.f2 + b.f2, a.f1 > 0 ? a.f3 : b.f3, a.f2 > 0 ? a.f4 : b.f4))
@@ -59,6 +77,9 @@ public final class VerifyJob {
                     .flatMap(new Judge(!comparison.schema().primaryKeys().isEmpty()), Types.STRING)
                     .name("Count differences");
             JobExecutionResult found = execute(env, "lakeferry verify " + comparison.target() + ": differences");
+            outcome = independent && SideRows.checksum(found, Reader.SOURCE).equals(target)
+                    ? Outcome.READERS_DISAGREE
+                    : Outcome.DIFFERENT;
             for (Kind kind : Kind.values()) {
                 Long count = found.getAccumulatorResult(kind.name());
                 if (count != null) {
@@ -70,7 +91,7 @@ public final class VerifyJob {
                 }
             }
         }
-        return new Verdict(comparison, source.get(0), target.get(0), source.equals(target), counts, samples);
+        return new Verdict(comparison, source.get(0), target.get(0), outcome, counts, samples);
     }
 
     /** {@code env.execute} gives no result where jobs are submitted detached, as in application mode. */
@@ -79,14 +100,14 @@ public final class VerifyJob {
     }
 
     private static DataStream<Tuple5<String, Long, Long, String, String>> rows(
-            StreamExecutionEnvironment env, Comparison comparison, boolean source, boolean emit) {
-        Object name = source ? comparison.source() : comparison.target();
+            StreamExecutionEnvironment env, Comparison comparison, Reader reader, boolean emit) {
+        Object name = reader == Reader.TARGET ? comparison.target() : comparison.source();
         int parallelism = env.getParallelism();
         return env.fromSequence(0, 0)
                 .setParallelism(1)
                 .<byte[]>flatMap(
                         (start, out) -> {
-                            try (Side side = Side.open(comparison, source)) {
+                            try (Side side = Side.open(comparison, reader)) {
                                 side.plan(parallelism, out::collect);
                             }
                         },
@@ -94,7 +115,7 @@ public final class VerifyJob {
                 .setParallelism(1)
                 .name("Plan " + name)
                 .rebalance()
-                .flatMap(new SideRows(comparison, source, emit), TALLY)
+                .flatMap(new SideRows(comparison, reader, emit), TALLY)
                 // The batch scheduler would go by the size of the splits' descriptions, and choose one reader.
                 .setParallelism(parallelism)
                 .name("Read " + name);
@@ -113,10 +134,14 @@ public final class VerifyJob {
         public void flatMap(Tuple5<String, Long, Long, String, String> tally, Collector<String> out) {
             long surplus = tally.f1 - tally.f2;
             if (keyed && Math.max(tally.f1, tally.f2) > 1) {
-                count(
-                        Kind.DUPLICATE,
-                        1,
-                        "key %s: %s rows in the source, %s in the target".formatted(cut(tally.f0), tally.f1, tally.f2));
+                String sample =
+                        "key %s: %s rows in the source, %s in the target".formatted(cut(tally.f0), tally.f1, tally.f2);
+                if (tally.f1 > 1) {
+                    count(Kind.SOURCE_DUPLICATE, 1, sample);
+                }
+                if (tally.f2 > 1) {
+                    count(Kind.TARGET_DUPLICATE, 1, sample);
+                }
             } else if (surplus > 0) {
                 count(Kind.MISSING, surplus, "only in the source: " + cut(keyed ? tally.f3 : tally.f0));
             } else if (surplus < 0) {
