@@ -158,8 +158,10 @@ class CatalogOutageTest {
 
     @Test
     void readOfEveryFormatOutlastsManyCredentials() {
+        long from = 0;
         for (FileFormat format : List.of(FileFormat.PARQUET, FileFormat.ORC, FileFormat.AVRO)) {
-            orders.writing(format).upsert(orders.range(100L * format.ordinal(), 3_000, format.name()));
+            orders.writing(format).upsert(orders.range(from, 3_000, format.name()));
+            from += 100;
         }
         vendCredentialsFor(4_000);
 

@@ -55,8 +55,9 @@ class TempFolderIT {
     }
 
     private List<Path> left() throws IOException {
-        try (Stream<Path> all = Stream.concat(Files.list(javaTemp), Files.list(flinkTemp))) {
-            return all.sorted().toList();
+        try (Stream<Path> ofJava = Files.list(javaTemp);
+                Stream<Path> ofFlink = Files.list(flinkTemp)) {
+            return Stream.concat(ofJava, ofFlink).sorted().toList();
         }
     }
 
