@@ -4,10 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.source.internal.read.ReadContext;
-import dev.lakeferry.source.internal.spec.SourceSettings;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
@@ -16,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -137,22 +132,22 @@ class DamagedFilesTest {
     }
 
     @Test
-    void aFileThatExpiryRemovesAfterItWasPlannedIsNoRefusal() {
-        TestTable table = TestTable.orders(folder);
-        table.append(0, 10);
-        var address = TableAddress.at(table.location(), Map.of());
-        IcebergSplit split = new LocalRead(table, settings -> {}).splits().get(0);
-        try (var reads = new ReadContext(address)) {
-            reads.filesFor(split);
-            table.compact();
-            table.append(10, 11);
-            table.expireAllButHead();
+    void aDeletionVectorOfAnotherFileIsRefusedThoughItsLengthAndCountFit() throws IOException {
+        TestTable table = TestTable.create(folder, TestTable.ORDERS, 3);
+        table.append(0, 5);
+        table.deleteAt(table.live().subList(0, 1), List.of());
+        DeleteFile first = table.tasks().get(0).deletes().get(0);
+        table.append(5, 10);
+        table.deleteAt(table.live().subList(7, 8), List.of());
+        DeleteFile second = table.tasks().stream()
+                .map(task -> task.deletes().get(0))
+                .filter(vector -> !vector.location().equals(first.location()))
+                .findFirst()
+                .orElseThrow();
+        assertThat(second.fileSizeInBytes()).isEqualTo(first.fileSizeInBytes());
 
-            assertThatThrownBy(() -> reads.open(
-                                    split, new SourceSettings().resolve(address).read())
-                            .next())
-                    .isInstanceOf(IOException.class)
-                    .hasMessageContainingAll(split.tasks().get(0).file().path(), "expired before it was read");
-        }
+        Files.write(pathOf(first), Files.readAllBytes(pathOf(second)));
+        assertRefused(
+                table, first, "is for " + Path.of(second.referencedDataFile()).getFileName());
     }
 }

@@ -39,7 +39,9 @@ final class AvroRows implements FileRows {
         this.slice = slice;
         this.wanted = wanted;
         this.fileLength = slice.fileLength();
-        MeasuredStream.checkEnd(stream, fileLength);
+        // Reading the last byte checks the file's length, before any row is given.
+        stream.seek(fileLength - 1);
+        stream.readNBytes(1);
         stream.seek(0);
         var records = new LateReader();
         this.file = open(new Input(stream, fileLength), records);

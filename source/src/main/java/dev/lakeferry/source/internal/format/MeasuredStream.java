@@ -24,14 +24,6 @@ final class MeasuredStream extends SeekableInputStream {
         this.onStoreFailure = onStoreFailure;
     }
 
-    /** Checks the length of such a stream now, for a reader that would come to the end late or never. */
-    static void checkEnd(SeekableInputStream stream, long length) throws IOException {
-        stream.seek(length - 1);
-        if (stream.read() < 0) {
-            throw new EOFException("It ends before byte %s.".formatted(length));
-        }
-    }
-
     @Override
     public long getPos() {
         return position;

@@ -7,7 +7,6 @@ import org.apache.iceberg.mapping.MappedFields;
 import org.apache.iceberg.orc.ORCSchemaUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Type.TypeID;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.orc.TypeDescription;
@@ -23,7 +22,6 @@ final class OrcColumns {
 
     private final TypeDescription schema;
     private final Map<Integer, Type> storedTypes = new HashMap<>();
-    private boolean boundsFit = true;
 
     OrcColumns(TypeDescription file, Projection projection) {
         this.schema = file.clone();
@@ -58,11 +56,6 @@ final class OrcColumns {
         return storedTypes.getOrDefault(field.fieldId(), field.type());
     }
 
-    /** Whether the statistics of every paired column are values of its field's type. */
-    boolean boundsFit() {
-        return boundsFit;
-    }
-
     private void pairFields(TypeDescription stored, Types.StructType struct, FieldBinding binding) {
         for (TypeDescription child : stored.getChildren()) {
             NestedField field =
@@ -93,10 +86,6 @@ final class OrcColumns {
                 throw binding.storedAs(field, "ORC's " + stored);
             }
             storedTypes.put(field.fieldId(), storedType);
-            boundsFit &= TypeUtil.isPromotionAllowed(storedType, type.asPrimitiveType())
-                    || type.typeId() == TypeID.TIME
-                    || (storedType.typeId() == TypeID.TIMESTAMP && type.typeId() == TypeID.TIMESTAMP_NANO)
-                    || (storedType.typeId() == TypeID.BINARY && type.typeId() != TypeID.STRING);
         }
     }
 

@@ -58,8 +58,7 @@ final class OrcRows implements FileRows {
         this.binding =
                 new FieldBinding(projection, slice.constants(), columns.byId().keySet());
         columns.pair(projection.schema().asStruct(), binding);
-        this.pruning = new OrcPruning(
-                file, columns.byId(), columns.boundsFit() ? projection : projection.withoutPruning(), binding);
+        this.pruning = new OrcPruning(file, columns.byId(), projection, binding);
         List<NestedField> fields = projection.schema().columns();
         TypeDescription projected =
                 ORCSchemaUtil.buildOrcProjection(binding.readSchema(fields, columns::storedType), fileSchema);

@@ -56,7 +56,7 @@ public final class ParquetCopy {
         this.in = in;
     }
 
-    /** @param cancelled once it holds, the copy ends in a {@link CancellationException} */
+    /** Writes the file to {@code out}. Once {@code cancelled} holds, it ends in a {@link CancellationException}. */
     public static Result copy(SourceFile file, ParquetFooter footer, OutputStream out, BooleanSupplier cancelled)
             throws IOException {
         try (SeekableInputStream stream = file.newStream()) {

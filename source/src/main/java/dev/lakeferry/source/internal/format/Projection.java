@@ -4,7 +4,6 @@ import dev.lakeferry.source.internal.type.TimeMapping;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.mapping.NameMapping;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +20,5 @@ public record Projection(Schema schema, @Nullable NameMapping nameMapping, TimeM
     /** For a file without field ids: the name mapping or else, as in Iceberg's readers, the names of the columns. */
     NameMapping names() {
         return nameMapping == null ? MappingUtil.create(schema) : nameMapping;
-    }
-
-    Projection withoutPruning() {
-        return new Projection(schema, nameMapping, time, Expressions.alwaysTrue());
     }
 }

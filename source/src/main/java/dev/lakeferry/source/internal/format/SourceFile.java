@@ -33,16 +33,12 @@ public final class SourceFile {
     private final String table;
     private final FileIO io;
     private final StoredFile listed;
-    private final SupplierWithException<Boolean, IOException> stillListed;
     private boolean storeFailed;
 
-    /** @param stillListed whether any snapshot still has the file; asked only once it is found missing */
-    public SourceFile(
-            String table, FileIO io, StoredFile listed, SupplierWithException<Boolean, IOException> stillListed) {
+    public SourceFile(String table, FileIO io, StoredFile listed) {
         this.table = table;
         this.io = io;
         this.listed = listed;
-        this.stillListed = stillListed;
     }
 
     /** The file as its manifest lists it. */
@@ -105,25 +101,20 @@ public final class SourceFile {
 
         // The store is asked for the length only now, which spares every sound file a request.
         boolean exists;
-        boolean expired;
         long length;
         try {
             InputFile file = io.newInputFile(listed.path());
             exists = file.exists();
             length = exists ? file.getLength() : 0;
-            expired = !exists && !stillListed.get();
-        } catch (IOException | RuntimeException e) {
-            failure.addSuppressed(e);
+        } catch (RuntimeException e) {
+            if (e != failure) {
+                failure.addSuppressed(e);
+            }
             return new IOException(message(textOf(failure)), failure);
         }
-        if (expired) {
-            // No refusal, since sync plans anew after a failure, and then has no need of the file.
-            return new IOException(
-                    message("the snapshots that had it expired before it was read. Sync goes on by itself;"
-                            + " start any other job afresh, and keep the table's snapshots for longer."),
-                    failure);
-        } else if (!exists) {
-            throw new Refusal(message("it is missing. " + RESTORE));
+        if (!exists) {
+            throw new Refusal(message("it is missing. " + RESTORE
+                    + " If snapshot expiry removed it during the read, start afresh, and keep snapshots for longer."));
         } else if (length != listed.bytes()) {
             throw new Refusal(message(
                     "it has %s bytes, but its manifest says %s. %s".formatted(length, listed.bytes(), RESTORE)));

@@ -2,7 +2,6 @@ package dev.lakeferry.source.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.source.internal.format.DeletionVectors;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.StoredFile;
@@ -55,7 +54,7 @@ final class Deletes {
             Map<StringData, RoaringBitmap> dead = new HashMap<>();
             entry.getValue().forEach(target -> dead.put(pathOf(target), new RoaringBitmap()));
             if (delete.kind() == DeleteRef.Kind.VECTOR) {
-                DeletionVectors.read(files.input(delete.file()), delete.offset(), delete.length())
+                files.vector(delete, entry.getValue().get(0).task().file())
                         .forEach(position -> dead.values().forEach(bitmap -> add(bitmap, position)));
             } else {
                 files.forEach(

@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.read;
 
 import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.source.internal.format.DeletionVectors;
 import dev.lakeferry.source.internal.format.FileReaders;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.FileSlice;
@@ -8,6 +9,7 @@ import dev.lakeferry.source.internal.format.Positions;
 import dev.lakeferry.source.internal.format.Projection;
 import dev.lakeferry.source.internal.format.RowBatch;
 import dev.lakeferry.source.internal.format.SourceFile;
+import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.TimeMapping;
@@ -24,6 +26,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.mapping.NameMapping;
@@ -42,6 +45,7 @@ public final class TableFiles {
     private final Table table;
     private final @Nullable NameMapping mapping;
     private final BooleanSupplier cancelled;
+    private final DeletionVectors vectors = new DeletionVectors();
 
     /** Takes a row that is valid only during the call, and its position in its file. */
     @FunctionalInterface
@@ -63,7 +67,11 @@ public final class TableFiles {
 
     /** The file, for one read. */
     public SourceFile input(StoredFile file) {
-        return new SourceFile(table.name(), table.io(), file, () -> ListedFiles.contain(table, file));
+        return new SourceFile(table.name(), table.io(), file);
+    }
+
+    PositionDeleteIndex vector(DeleteRef vector, StoredFile dataFile) throws IOException {
+        return vectors.read(input(vector.file()), vector.offset(), vector.length(), dataFile.path());
     }
 
     FileRows open(FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)

@@ -158,8 +158,7 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
                 return file;
             }
         };
-        return new SourceFile(
-                "orders", io, new StoredFile(file.location(), format, file.getLength(), rowCount, 1), () -> true);
+        return new SourceFile("orders", io, new StoredFile(file.location(), format, file.getLength(), rowCount, 1));
     }
 
     FileSlice whole() {
