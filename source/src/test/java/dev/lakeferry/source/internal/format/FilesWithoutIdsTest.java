@@ -64,7 +64,7 @@ class FilesWithoutIdsTest {
                     case ORC ->
                         ImportedFiles.orc(folder, "struct<b:int,a:int,extra:int>", columns -> {
                             for (int i = 0; i < columns.length; i++) {
-                                ((LongColumnVector) columns[i]).vector[0] = i + 1;
+                                ((LongColumnVector) columns[i]).vector[0] = i + 1L;
                             }
                         });
                     default -> ImportedFiles.avro("""
