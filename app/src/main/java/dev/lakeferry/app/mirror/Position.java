@@ -18,7 +18,6 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.paimon.Snapshot;
-import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,14 +62,6 @@ public record Position(
     private static final String DEFINITION = "lakeferry.definition";
     private static final String NAME_MAPPING = "lakeferry.name-mapping";
     private static final String DUPLICATES = "lakeferry.duplicate-keys";
-
-    public record Found(
-            @Nullable Position position, @Nullable Snapshot latest) {}
-
-    public static Found find(FileStoreTable table) {
-        TargetState state = TargetState.of(table);
-        return new Found(state.position(), state.latest());
-    }
 
     public static Position next(Mirror mirror, Table source, @Nullable Long snapshotId, long schemaId) {
         return new Position(

@@ -2,7 +2,7 @@ package dev.lakeferry.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.app.mirror.Position;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.it.bench.Result.Window;
 import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTables;
@@ -141,7 +141,7 @@ final class Following implements AutoCloseable {
 
     private Window window(List<Double> latencies, long cpuBefore) throws IOException {
         long cpu = Usage.cpuMillis(sync.handle()) - cpuBefore;
-        long position = Position.find(table).position().toProperties().entrySet().stream()
+        long position = TargetState.of(table).position().toProperties().entrySet().stream()
                 .mapToLong(entry -> (entry.getKey() + entry.getValue()).getBytes(StandardCharsets.UTF_8).length)
                 .sum();
         long[] checkpoint = {0};

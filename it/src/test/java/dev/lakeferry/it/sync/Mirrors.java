@@ -7,6 +7,7 @@ import dev.lakeferry.app.mirror.MirroredColumns;
 import dev.lakeferry.app.mirror.Position;
 import dev.lakeferry.app.mirror.Request;
 import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
@@ -85,7 +86,7 @@ public final class Mirrors {
 
     /** The Iceberg snapshot that the target records. */
     public static Long recorded(FileStoreTable table) {
-        Position position = Position.find(table).position();
+        Position position = TargetState.of(table).position();
         return position == null ? null : position.snapshotId();
     }
 
@@ -93,7 +94,7 @@ public final class Mirrors {
     public static void awaitEqual(JobClient job, TestTable source, Path target) {
         await(job, () -> {
             FileStoreTable table = PaimonTables.load(target);
-            Position.Found found = Position.find(table);
+            TargetState found = TargetState.of(table);
             return found.position() != null
                     && Objects.equals(found.position().snapshotId(), source.head())
                     && found.position().schemaId() == table.schema().id()

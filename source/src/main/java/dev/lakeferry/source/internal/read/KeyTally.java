@@ -50,7 +50,7 @@ public final class KeyTally implements Closeable {
     @Internal
     public record Result(long duplicatesGained, BitSet survivorFiles) {}
 
-    private static final Event[] EVENTS = Event.values();
+    private static final List<Event> EVENTS = List.of(Event.values());
 
     private final List<Path> paths = new ArrayList<>();
     private final List<DataOutputStream> spills = new ArrayList<>();
@@ -80,7 +80,7 @@ public final class KeyTally implements Closeable {
         // Not KeyTable's own hash, or one file's keys would crowd together in it.
         long hash = (key.high() * 31 + key.low()) * 0xD6E8FEB86659FD93L;
         DataOutputStream out = spills.get((int) ((hash >>> 33) % spills.size()));
-        out.writeByte(event.ordinal());
+        out.writeByte(EVENTS.indexOf(event));
         out.writeLong(key.high());
         out.writeLong(key.low());
         out.writeInt(file);
@@ -103,7 +103,7 @@ public final class KeyTally implements Closeable {
             counts = new Counts();
             try (var in = new DataInputStream(new BufferedInputStream(Files.newInputStream(paths.get(i))))) {
                 for (int event = in.read(); event >= 0; event = in.read()) {
-                    counts.add(in.readLong(), in.readLong(), EVENTS[event], in.readInt());
+                    counts.add(in.readLong(), in.readLong(), EVENTS.get(event), in.readInt());
                 }
             }
             gained += counts.duplicatesGained();
