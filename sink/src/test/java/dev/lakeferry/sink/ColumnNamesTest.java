@@ -16,6 +16,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
@@ -62,6 +63,21 @@ class ColumnNamesTest {
                 Schema.newBuilder().column("http.status", DataTypes.INT()).build());
 
         assertThat(plan(table, "http.status")).contains("Pre-commit");
+    }
+
+    @Test
+    void anExistingTableThatWouldLoseAColumnsValuesIsRefusedUntilItIsRenamed() throws Exception {
+        PaimonTable table = PaimonTables.create(
+                folder.resolve("t"),
+                Schema.newBuilder()
+                        .column("a`b", DataTypes.INT())
+                        .option("file.format", "orc")
+                        .build());
+
+        assertThatThrownBy(() -> plan(table, "a`b")).hasMessageContainingAll("column 'a`b'", "Rename it in the table");
+
+        table.access().alter(List.of(SchemaChange.renameColumn("a`b", "ab")));
+        assertThat(plan(table, "ab")).contains("Pre-commit");
     }
 
     private static String plan(PaimonTable table, String column) {

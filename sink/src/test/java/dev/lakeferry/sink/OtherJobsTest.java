@@ -212,7 +212,8 @@ class OtherJobsTest {
             strings = {
                 VECTORS,
                 LOOKUP,
-                VECTORS + " changelog-producer=lookup lookup-wait=false",
+                VECTORS + " lookup-wait=false",
+                LOOKUP + " lookup-wait=false",
                 DYNAMIC + " deletion-vectors.enabled=true",
                 "primary-key=k bucket=1 changelog-producer=full-compaction full-compaction.delta-commits=2",
                 "primary-key=k bucket=1 num-sorted-run.compaction-trigger=2"

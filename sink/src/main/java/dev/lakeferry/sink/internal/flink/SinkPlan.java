@@ -63,6 +63,7 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
             }
             TableSchema schema = withJobOptions(settings, open.table());
             TableSupport.check(access.toString(), schema.toSchema());
+            ColumnNames.requireReadable(access.toString(), schema.toSchema());
             open.requireAtomicCommits();
             ReadOptions.diverting(stored.options())
                     .ifPresent(option -> LOG.warn(

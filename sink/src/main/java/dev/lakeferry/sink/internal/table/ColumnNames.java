@@ -21,6 +21,8 @@ import org.apache.paimon.types.RowType;
 /** Knows the names under which Paimon cannot store, read back or filter a column. Ask it before making a column. */
 @Internal
 public final class ColumnNames {
+    private static final String LOST_IN_ORC =
+            "Paimon's ORC reader loses the values of a column with a backtick in its name";
 
     /** Where in a table a name stands. */
     @Internal
@@ -53,7 +55,7 @@ public final class ColumnNames {
                     "Paimon's Parquet filters find no row in a column with a dot in its name, unlike those of file.format=orc");
         }
         if (formats.contains("orc") && place != Place.PARTITION && name.contains("`")) {
-            return Optional.of("Paimon's ORC reader loses the values of a column with a backtick in its name");
+            return Optional.of(LOST_IN_ORC);
         }
         if (formats.contains("avro") && !name.matches("[\\p{L}_][\\p{L}\\p{Nd}_]*")) {
             return Optional.of("a name in Avro has only letters, digits and underscores, and no digit first");
@@ -75,6 +77,19 @@ public final class ColumnNames {
                                 "Cannot create %s with column '%s': %s. Rename it in the stream's row type."
                                         .formatted(table, column.name(), reason));
                     });
+        }
+    }
+
+    /** Refuses an existing table only if its rows would read wrong. With any other such name it is still of use. */
+    public static void requireReadable(String table, Schema schema) {
+        for (DataField column : schema.fields()) {
+            if (!schema.partitionKeys().contains(column.name())
+                    && Stream.concat(Stream.of(column.name()), nestedNames(column.type()))
+                            .flatMap(name -> problem(name, Place.NESTED, schema.options()).stream())
+                            .anyMatch(LOST_IN_ORC::equals)) {
+                throw new IllegalArgumentException("Cannot write column '%s' of %s: %s. Rename it in the table."
+                        .formatted(column.name(), table, LOST_IN_ORC));
+            }
         }
     }
 

@@ -48,7 +48,8 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
     }
 
     /** Creates the table, and its database. A table that the sink could not write is refused before it is made. */
-    public final void create(Schema schema) throws IOException {
+    public final void create(Schema asked) throws IOException {
+        Schema schema = TableSupport.withStableFolderNames(asked);
         TableSupport.check(name, schema);
         attempt("create", () -> {
             doCreate(schema);

@@ -2,8 +2,10 @@ package dev.lakeferry.sink.internal.table;
 
 import dev.lakeferry.common.internal.Names;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -14,6 +16,8 @@ import org.apache.paimon.options.ConfigOption;
 import org.apache.paimon.options.FallbackKey;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataTypeFamily;
 
 /**
  * Decides which tables the sink can write. Paimon's core gives most options their meaning; the rest take effect only
@@ -88,11 +92,35 @@ public final class TableSupport {
                     "Cannot write %s with bucket=-2: this sink does not support postponed buckets. Use a bucket count, or -1."
                             .formatted(table));
         }
+        Optional<String> binary = binaryPartitionColumn(schema);
+        if (binary.isPresent() && CoreOptions.fromMap(options).legacyPartitionName()) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s: Paimon would not find the files of its binary partition column %s again. Set partition.legacy-name=false on the table."
+                            .formatted(table, binary.get()));
+        }
         if (!schema.primaryKeys().isEmpty() && !schema.primaryKeys().containsAll(schema.partitionKeys())) {
             throw new IllegalArgumentException(
                     "Cannot write %s: this sink does not support cross-partition upsert. Make the partition columns %s part of the primary key %s."
                             .formatted(table, schema.partitionKeys(), schema.primaryKeys()));
         }
+    }
+
+    /** By default Paimon names a binary value's folder by {@code byte[].toString()}, which differs at each call. */
+    static Schema withStableFolderNames(Schema schema) {
+        if (binaryPartitionColumn(schema).isEmpty()) {
+            return schema;
+        }
+        Map<String, String> options = new HashMap<>(schema.options());
+        options.putIfAbsent(CoreOptions.PARTITION_GENERATE_LEGACY_NAME.key(), "false");
+        return new Schema(schema.fields(), schema.partitionKeys(), schema.primaryKeys(), options, schema.comment());
+    }
+
+    private static Optional<String> binaryPartitionColumn(Schema schema) {
+        return schema.fields().stream()
+                .filter(field -> field.type().is(DataTypeFamily.BINARY_STRING))
+                .map(DataField::name)
+                .filter(schema.partitionKeys()::contains)
+                .findFirst();
     }
 
     private static void requireNumber(

@@ -20,8 +20,8 @@ public final class PartitionFolders {
     private static final int BYTES_PER_ESCAPE = 3;
     private static final int SHOWN = 60;
 
-    /** A text column, at its place in the rows to check, and the bytes that its name leaves for a value. */
-    private record Column(String name, int position, int room) {}
+    /** A text or binary column, at its place in the rows to check, and the bytes that its name leaves for a value. */
+    private record Column(String name, int position, boolean binary, int room) {}
 
     private final String table;
     private final Column[] columns;
@@ -30,16 +30,24 @@ public final class PartitionFolders {
     public PartitionFolders(FileStoreTable table, RowType type) {
         this.table = table.name();
         this.columns = table.partitionKeys().stream()
-                .filter(name -> type.getField(name).type().is(DataTypeFamily.CHARACTER_STRING))
+                .filter(name -> type.getField(name)
+                        .type()
+                        .isAnyOf(DataTypeFamily.CHARACTER_STRING, DataTypeFamily.BINARY_STRING))
                 .filter(name -> !table.fileIO().isObjectStore())
-                .map(name -> new Column(name, type.getFieldIndex(name), MOST_BYTES + 1 - folderBytes(name, "x")))
+                .map(name -> new Column(
+                        name,
+                        type.getFieldIndex(name),
+                        type.getField(name).type().is(DataTypeFamily.BINARY_STRING),
+                        MOST_BYTES + 1 - folderBytes(name, "x")))
                 .toArray(Column[]::new);
     }
 
     public void check(InternalRow row) {
         for (Column column : columns) {
             if (!row.isNullAt(column.position())) {
-                BinaryString value = row.getString(column.position());
+                BinaryString value = column.binary()
+                        ? BinaryString.fromBytes(row.getBinary(column.position()))
+                        : row.getString(column.position());
                 if (value.getSizeInBytes() > column.room() / BYTES_PER_ESCAPE) {
                     check(column.name(), value.toString());
                 }

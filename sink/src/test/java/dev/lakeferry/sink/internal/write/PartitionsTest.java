@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.internal.table.TableSupport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -84,6 +86,26 @@ class PartitionsTest {
         }
 
         assertThat(PaimonTables.rows(table)).containsExactly(List.of(letter.repeat(most), 1, 1));
+    }
+
+    @Test
+    void aBinaryPartitionIsFoundAgainOrRefused() throws Exception {
+        Schema.Builder schema = Schema.newBuilder()
+                .column("p", DataTypes.BYTES())
+                .column("v", DataTypes.INT())
+                .partitionKeys("p");
+        FileStoreTable table = PaimonTables.load(PaimonTables.create(folder.resolve("t"), schema.build()));
+        try (var writers = writers(table);
+                var commit = table.newCommit("test")) {
+            writers.write(GenericRow.of(new byte[] {1, '/', 0}, 1), 0);
+            commit.commit(1, writers.prepareCommit(1));
+            assertThatThrownBy(() -> writers.write(GenericRow.of(new byte[100], 1), 0))
+                    .hasMessageContaining("Shorten the value");
+        }
+
+        assertThat(PaimonTables.rows(table)).containsExactly(List.of("012f00", 1));
+        assertThatThrownBy(() -> TableSupport.check("theirs", schema.build()))
+                .hasMessageContainingAll("partition column p", "Set partition.legacy-name=false");
     }
 
     /** The buffer has 256 pages, so that 300 partitions are to it what 5,000 are to the default. */
