@@ -347,7 +347,7 @@ class OtherJobsTest {
     }
 
     private void expect(String rows) {
-        for (String row : rows.split(" ")) {
+        for (String row : rows.split(" ", -1)) {
             if (row.startsWith("-D,")) {
                 expected.remove(row.substring("-D,".length()));
             } else {
