@@ -105,7 +105,7 @@ class DamagedFilesTest {
     @ParameterizedTest
     @EnumSource(names = {"PARQUET", "ORC", "AVRO"})
     void aFileWithOtherRowsThanItsManifestCountsIsRefused(FileFormat format) {
-        for (long listed : new long[] {9, 11}) {
+        for (long listed : new long[] {0, 9, 11}) {
             TestTable table = TestTable.orders(folder.resolve("data" + listed)).writing(format);
             DataFile written = table.write(table.range(0, 10, "new")).get(0);
             DataFile file = DataFiles.builder(table.table().spec())

@@ -128,6 +128,21 @@ class SyncImportedFilesTest extends SyncTestBase {
     }
 
     @Test
+    void millisecondsAreNotPrunedAsMicroseconds() throws IOException {
+        TestTable source =
+                TestTable.create(from(), new Schema(optional(1, "at", Types.TimestampType.withoutZone())), 2);
+        addFile(
+                source,
+                null,
+                "optional int64 at (TIMESTAMP(MILLIS,false));",
+                1,
+                (row, i) -> row.add(0, 1_700_000_000_000L));
+
+        sync("--where", "at > '2020-01-01T00:00:00'").succeeds();
+        assertThat(Mirrors.rows(target())).hasSize(1);
+    }
+
+    @Test
     void aTimestampOutOfRangeStopsTheSyncUntilItsColumnIsLeftOut() throws IOException {
         var schema = new Schema(
                 optional(1, "id", Types.IntegerType.get()), optional(2, "at", Types.TimestampType.withZone()));

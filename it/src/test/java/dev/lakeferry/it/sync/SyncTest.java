@@ -2,8 +2,14 @@ package dev.lakeferry.it.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.app.mirror.Definition;
+import dev.lakeferry.app.mirror.Request;
+import dev.lakeferry.app.mirror.Setup;
+import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.source.internal.read.KeyTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.Rows;
@@ -12,14 +18,14 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.LocalTime;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -279,25 +285,31 @@ class SyncTest extends SyncTestBase {
     }
 
     @Test
-    void aChangeTooLargeForOneReaderGoesInTwoWavesAndOneCommit() {
+    void aChangeTooLargeForOneReaderGoesInTwoWavesAndOneCommit() throws Exception {
         var source = TestTable.orders(from());
         source.append(0, 2_000);
         assertSyncs(source);
-        // A manifest that overstates its rows makes the change look large.
-        DataFile written = source.write(source.range(1_000, 3_000, "again")).get(0);
-        DataFile large = DataFiles.builder(source.table().spec())
-                .copy(written)
-                .withRecordCount(KeyTable.CAPACITY)
-                .build();
         source.table()
                 .newOverwrite()
                 .overwriteByRowFilter(Expressions.alwaysTrue())
-                .addFile(large)
+                .addFile(source.write(source.range(1_000, 3_000, "again")).get(0))
                 .commit();
+        var request = new Request(
+                TableAddress.at(from().toString(), Map.of()),
+                TableAccess.folder(to().toString(), Map.of()),
+                Definition.whole(),
+                false,
+                Map.of(),
+                true,
+                false,
+                false,
+                Duration.ofSeconds(1));
+        var env = Mirrors.environment(2, new org.apache.flink.configuration.Configuration());
+        SyncJob.build(env, Setup.prepare(request.withBudget(new Budget(2_000, 1_000)), 2));
 
-        assertThat(sync().succeeds().out())
+        assertThat(env.execute().<Long>getAccumulatorResult(SyncJob.ROWS))
                 .as("every old key, then every new row")
-                .contains("Done: 4,000 rows");
+                .isEqualTo(4_000);
         assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(2);
         Mirrors.assertEverySnapshotEqual(source, target());
     }

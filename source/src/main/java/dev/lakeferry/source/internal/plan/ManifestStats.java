@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.internal.filter.ColumnStats;
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +9,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
@@ -62,6 +64,8 @@ final class ManifestStats {
                 .anyMatch(field -> field.transform().isIdentity())) {
             return ColumnStats.UNKNOWN;
         }
+        boolean doubted = file.format() == FileFormat.PARQUET
+                && mayBeOfAnotherUnit(schema.findType(id), get(file.lowerBounds(), id), get(file.upperBounds(), id));
         return ColumnStats.of(
                 schema,
                 id,
@@ -71,7 +75,30 @@ final class ManifestStats {
                         get(file.nullValueCounts(), id),
                         get(file.nanValueCounts(), id),
                         get(file.lowerBounds(), id),
-                        get(file.upperBounds(), id)));
+                        doubted ? null : get(file.upperBounds(), id)));
+    }
+
+    /** A file can be imported with no name mapping too, and then only the size of its bounds gives it away. */
+    private static boolean mayBeOfAnotherUnit(
+            @Nullable Type type, @Nullable ByteBuffer lower, @Nullable ByteBuffer upper) {
+        if (type == null
+                || lower == null
+                || upper == null
+                || lower.remaining() != Long.BYTES
+                || upper.remaining() != Long.BYTES) {
+            return false;
+        }
+        long least = Conversions.<Long>fromByteBuffer(Types.LongType.get(), lower);
+        long most = Conversions.<Long>fromByteBuffer(Types.LongType.get(), upper);
+        return switch (type.typeId()) {
+            // Outside the years 1978 to 2286, it may be a plausible time in milli- or nanoseconds.
+            case TIMESTAMP -> least < 260_000_000_000_000L || least > 10_000_000_000_000_000L;
+            case TIMESTAMP_NANO -> least < 260_000_000_000_000_000L;
+            case TIME -> most >= 86_400_000_000L;
+            // Unsigned 32-bit numbers, taken for signed.
+            case LONG -> least >= Integer.MIN_VALUE && most < 0;
+            default -> false;
+        };
     }
 
     /** The values that the manifest's files have for one field of their spec. */

@@ -114,7 +114,7 @@ public final class SnapshotDiff {
                             }
                             boolean kept = keptFiles.kept(all.get(i), file);
                             long rows = kept ? changed.rowsOf(file) : file.recordCount();
-                            return rows == 0
+                            return kept && rows == 0
                                     ? null
                                     : new Change(place, file, task(side, file, holder, kept ? other : null), rows);
                         }),

@@ -57,7 +57,8 @@ public final class SplitRows implements Closeable {
         for (; task < tasks.size(); task++) {
             FileTask current = tasks.get(task);
             RoaringBitmap positions = wanted.get(task - firstWanted);
-            if (rows == null && !positions.isEmpty()) {
+            // A file that is listed as empty is opened too, since opening is what checks the count.
+            if (rows == null && (!positions.isEmpty() || current.file().rows() == 0)) {
                 Schema columns = shape.keysOnly(current.side()) ? read.keyColumns() : read.output();
                 rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
             }
