@@ -3,17 +3,29 @@ package dev.lakeferry.it.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs the {@code lakeferry} commands of each page of the manual, in their order, on real tables. */
 class DocsCommandsTest extends SyncTestBase {
+    /** Each condition that the manual shows, for Iceberg's own reader. */
+    private static final Map<String, Expression> FILTERS = Map.of(
+            "amount >= 50 and region in ('r1', 'r2')",
+            Expressions.and(Expressions.greaterThanOrEqual("amount", 50), Expressions.in("region", "r1", "r2")));
+
     /** {@code UpgradingPageTest} runs that page, on a savepoint of the stock connectors. */
     static Stream<String> pages() throws IOException {
         return Manual.pages().stream()
@@ -24,7 +36,7 @@ class DocsCommandsTest extends SyncTestBase {
     @MethodSource("pages")
     void aPagesCommandsSucceed(String page) {
         var source = TestTable.orders(from());
-        source.append(0, 20);
+        source.append(0, 100);
         for (List<String> shown : Manual.commands(page)) {
             List<String> words = onTheTestsTables(shown);
             parse(words);
@@ -38,7 +50,14 @@ class DocsCommandsTest extends SyncTestBase {
             }
             Cli.run(words.toArray()).succeeds();
             if (sync) {
-                assertThat(Mirrors.rows(target())).as("after %s", shown).isEqualTo(Mirrors.plain(source.rows()));
+                Expression filter =
+                        words.contains("--where") ? FILTERS.get(valueOf("--where", words)) : Expressions.alwaysTrue();
+                assertThat(filter).as("this test's filter for %s", shown).isNotNull();
+                assertThat(Mirrors.rows(PaimonTables.load(Path.of(valueOf("--to", words)))))
+                        .as("after %s", shown)
+                        .isNotEmpty()
+                        .isEqualTo(Mirrors.plain(
+                                Rows.of(IcebergGenerics.read(source.table()).where(filter))));
             }
         }
     }
@@ -59,10 +78,19 @@ class DocsCommandsTest extends SyncTestBase {
         List<String> words = new ArrayList<>(shown);
         if (List.of("sync", "verify", "status").contains(words.get(0))) {
             name(words, "--from", from().toString());
-            name(words, "--to", to().toString());
+            String target = words.contains("--to") ? valueOf("--to", words) : Manual.TO;
+            name(
+                    words,
+                    "--to",
+                    to().resolveSibling(target.replaceFirst(".*/", "").replace("...", "orders"))
+                            .toString());
         }
         words.removeIf("..."::equals);
         return words;
+    }
+
+    private static String valueOf(String flag, List<String> words) {
+        return words.get(words.indexOf(flag) + 1);
     }
 
     private static void name(List<String> words, String flag, String table) {
