@@ -52,7 +52,8 @@ public final class FlakyTargetFiles implements FileIOLoader {
 
                 @Override
                 public void write(byte[] bytes, int offset, int length) throws IOException {
-                    super.write(bytes, offset, length / 2);
+                    // A disk fills by the block. Half of the hint "12" would name snapshot 1, which no disk can cause.
+                    super.write(bytes, offset, path.getName().matches("LATEST|EARLIEST") ? 0 : length / 2);
                     throw new IOException("No space left on device (injected)");
                 }
             };

@@ -24,6 +24,8 @@ import org.apache.paimon.options.ExpireConfig;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.utils.HintFileUtils;
+import org.apache.paimon.utils.SnapshotManager;
 
 /** Another job that does Paimon's own upkeep on the soak's target. None of it changes a row, and no fault strikes it. */
 final class Neighbour {
@@ -132,8 +134,17 @@ final class Neighbour {
         return messages;
     }
 
-    private void expireAllBut(int kept) {
-        int expired = table().newExpireSnapshots()
+    private void expireAllBut(int wanted) {
+        FileStoreTable table = table();
+        SnapshotManager snapshots = table.snapshotManager();
+        // A crash after a commit leaves the hint behind, and Paimon reads no table whose hinted snapshot and the next
+        // have expired. Its default of ten retained snapshots keeps real tables from that.
+        Long hinted = HintFileUtils.readHint(table.fileIO(), HintFileUtils.LATEST, snapshots.snapshotDirectory());
+        if (hinted == null) {
+            return;
+        }
+        int kept = Math.max(wanted, Math.toIntExact(snapshots.latestSnapshotId() - hinted + 1));
+        int expired = table.newExpireSnapshots()
                 .config(ExpireConfig.builder()
                         .snapshotRetainMin(kept)
                         .snapshotRetainMax(kept)
