@@ -4,6 +4,7 @@ import dev.lakeferry.common.internal.Refusal;
 import dev.lakeferry.sink.internal.table.ReadOptions;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.paimon.CoreOptions;
 
@@ -32,18 +33,29 @@ public final class ExactOptions {
     private ExactOptions() {}
 
     public static void check(TableAccess target, Map<String, String> options) {
+        inexact(options).ifPresent(option -> {
+            throw new Refusal(
+                    "Cannot mirror into %s with %s: it would not stay equal to the source. Remove the option or, where Paimon forbids that, sync into a new target."
+                            .formatted(target, option));
+        });
+        checkReads(target, options);
+    }
+
+    /** The first option under which Paimon's writers or compactions keep other rows than they are given, as {@code key=value}. */
+    static Optional<String> inexact(Map<String, String> options) {
         Map<String, String> rules = new TreeMap<>(INEXACT);
         if (CoreOptions.fromMap(options).deletionVectorsEnabled()) {
             rules.putAll(INEXACT_WITH_VECTORS);
         }
-        rules.forEach((key, harmless) -> {
-            String value = options.getOrDefault(key, harmless).strip();
-            if (!value.equalsIgnoreCase(harmless)) {
-                throw new Refusal(
-                        "Cannot mirror into %s with %s=%s: it would not stay equal to the source. Remove the option."
-                                .formatted(target, key, value));
-            }
-        });
+        return rules.keySet().stream()
+                .filter(key ->
+                        options.containsKey(key) && !options.get(key).strip().equalsIgnoreCase(rules.get(key)))
+                .map(key -> key + "=" + options.get(key).strip())
+                .findFirst();
+    }
+
+    /** Refuses only the options under which a plain read is not of the latest snapshot's rows. */
+    public static void checkReads(TableAccess target, Map<String, String> options) {
         ReadOptions.diverting(options).ifPresent(option -> {
             throw new Refusal(
                     "Cannot mirror into %s with %s: a plain read would not show the source's rows. Remove the option from the table, and give it to the readers that need it."

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the target's snapshot with the position from expiring, by a Paimon consumer: Paimon expires no snapshot that one has
- * yet to read. Where consumers themselves expire, a tag keeps the position as well.
+ * yet to read. Where options weaken consumers, a tag keeps the position as well.
  */
 public final class PositionPin {
     private static final String CONSUMER = "lakeferry-sync";
@@ -46,7 +46,21 @@ public final class PositionPin {
             return;
         }
         move(table, recorded.id());
-        boolean tags = lifetime(state.schema()) != null;
+        tag(table, state);
+    }
+
+    /** Whether the table's options let a snapshot expire in spite of a consumer. */
+    public static boolean needsTag(TableSchema schema) {
+        return lifetime(schema) != null || CoreOptions.fromMap(schema.options()).consumerChangelogOnly();
+    }
+
+    /** Tags the snapshot with the position where that is needed, and deletes our other tags. */
+    public static void tag(FileStoreTable table, TargetState state) {
+        Snapshot recorded = state.recorded();
+        if (recorded == null) {
+            return;
+        }
+        boolean tags = needsTag(state.schema());
         if (tags) {
             table.tagManager().createTag(recorded, TAG + recorded.id(), null, List.of(), true);
         }

@@ -34,9 +34,15 @@ public record Rename(String column, String to, int fieldId) implements Serializa
             List<Rename> known = stored.stream()
                     .filter(old -> old.column.equals(rename.column))
                     .toList();
-            Optional<Rename> live = known.stream().filter(byId::containsValue).findFirst();
-            if (live.isEmpty() && !known.isEmpty() && source.caseInsensitiveFindField(rename.column) == null) {
-                // The command is as it was, and the source has dropped the column since.
+            boolean present = source.caseInsensitiveFindField(rename.column) != null;
+            // A flag that is typed as before means the same column. With another new name, it means the one so named
+            // now.
+            Optional<Rename> live = known.stream()
+                    .filter(byId::containsValue)
+                    .filter(old -> !present || old.to.equals(rename.to))
+                    .findFirst();
+            if (live.isEmpty() && !known.isEmpty() && !present) {
+                // The source has dropped the column since.
                 known.forEach(old -> byId.put(old.fieldId, old));
                 continue;
             }
@@ -51,6 +57,11 @@ public record Rename(String column, String to, int fieldId) implements Serializa
             }
         }
         byId.putAll(asked);
+        // To rename a column to its own name undoes a rename.
+        asked.values().stream()
+                .filter(rename -> !stored.contains(rename)
+                        && source.findField(rename.fieldId).name().equals(rename.to))
+                .forEach(rename -> byId.remove(rename.fieldId));
         return List.copyOf(byId.values());
     }
 

@@ -53,7 +53,16 @@ public record Status(
             head = history.head();
             open.requireAtomicCommits();
             Setup.check(
-                    new Request(address, access, definition, false, Map.of(), false, false, false, Duration.ZERO),
+                    new Request(
+                            address,
+                            access,
+                            definition.withRenames(List.of()),
+                            false,
+                            Map.of(),
+                            false,
+                            false,
+                            false,
+                            Duration.ZERO),
                     source,
                     target);
         } catch (Refusal | IllegalArgumentException e) {

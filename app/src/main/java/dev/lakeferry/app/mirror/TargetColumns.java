@@ -8,8 +8,10 @@ import java.util.Map;
 import java.util.TreeSet;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
@@ -25,14 +27,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param own the latest schema that a sync made or accepted
  * @param foreignChange a clause such as "dropped column 'a'"; null if no harm was done
+ * @param risky whether any schema since the position, even one that was undone, lets a compaction alter rows
  */
-record TargetColumns(TableSchema own, @Nullable String foreignChange) {
+record TargetColumns(TableSchema own, @Nullable String foreignChange, boolean risky) {
 
-    /** With {@code rewritten}, another job has written the same rows anew, as a change of the bucket count needs. */
-    static TargetColumns since(SchemaManager schemas, long positionSchema, TableSchema latest, boolean rewritten) {
+    static TargetColumns since(FileStoreTable table, long positionSchema, TableSchema latest) {
         if (latest.id() == positionSchema) {
-            return new TargetColumns(latest, null);
+            return new TargetColumns(latest, null, false);
         }
+        SchemaManager schemas = table.schemaManager();
+        boolean risky = false;
         TableSchema first = schemas.schema(positionSchema);
         TableSchema own = first;
         TableSchema previous = first;
@@ -44,14 +48,27 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange) {
                 change = change == null ? difference("", own.logicalRowType(), previous.logicalRowType()) : change;
                 own = next;
             }
+            risky |= ExactOptions.inexact(next.options()).isPresent()
+                    || difference("", own.logicalRowType(), next.logicalRowType()) != null;
             previous = next;
         }
         change = change == null ? difference("", own.logicalRowType(), latest.logicalRowType()) : change;
 
-        if (change == null && !rewritten && first.numBuckets() != latest.numBuckets()) {
-            change = "changed 'bucket' from %s to %s".formatted(first.numBuckets(), latest.numBuckets());
+        return new TargetColumns(own, change == null ? layoutChange(table, first, latest) : change, risky);
+    }
+
+    /** A change of options that the table's files were not written for. */
+    private static @Nullable String layoutChange(FileStoreTable table, TableSchema then, TableSchema now) {
+        boolean vectors = CoreOptions.fromMap(now.options()).deletionVectorsEnabled();
+        if (!now.primaryKeys().isEmpty()
+                && vectors != CoreOptions.fromMap(then.options()).deletionVectorsEnabled()) {
+            return "set 'deletion-vectors.enabled' to " + vectors;
         }
-        return new TargetColumns(own, change);
+        return then.numBuckets() == now.numBuckets()
+                        || table.store().newScan().readSimpleEntries().stream()
+                                .allMatch(file -> file.totalBuckets() == now.numBuckets())
+                ? null
+                : "changed 'bucket' from %s to %s".formatted(then.numBuckets(), now.numBuckets());
     }
 
     /**

@@ -40,7 +40,11 @@ final class TargetNames {
                             || present.schema().findField(columns.findColumnName(field.fieldId())) == null)) {
                 String typed = source.findColumnName(field.fieldId());
                 first = first == null ? "column '%s' as '%s': %s".formatted(typed, field.name(), problem.get()) : first;
-                flags.add("--rename " + quoted(typed + "=" + suggestion(field.name())));
+                String name = suggestion(field.name());
+                while (columns.findField(name) != null) {
+                    name += "_2";
+                }
+                flags.add("--rename " + quoted(typed + "=" + name));
             }
         }
         if (first != null) {

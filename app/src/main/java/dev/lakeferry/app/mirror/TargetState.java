@@ -1,8 +1,8 @@
 package dev.lakeferry.app.mirror;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.FileNotFoundException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.paimon.CoreOptions;
@@ -48,31 +48,31 @@ public record TargetState(
         SnapshotManager snapshots = table.snapshotManager();
         Snapshot latest = snapshots.latestSnapshot();
         TableSchema schema = table.schemaManager().latest().orElseThrow();
+        List<Snapshot> since = new ArrayList<>();
         Snapshot recorded = latest;
+        for (; recorded != null && !Position.isIn(recorded); recorded = before(snapshots, recorded)) {
+            since.add(recorded);
+        }
+        // Whatever lay between a tagged position and the oldest snapshot has expired unseen.
+        boolean gap = recorded == null && latest != null;
+        recorded = gap ? PositionPin.tagged(table) : recorded;
+        Position position = recorded == null ? null : Position.of(recorded);
+        var columns = TargetColumns.since(table, position == null ? schema.id() : position.schemaId(), schema);
+
         Snapshot foreign = null;
-        Snapshot oldest = latest;
-        while (recorded != null && !Position.isIn(recorded)) {
-            oldest = recorded;
-            recorded = before(snapshots, oldest);
-            if (foreign == null && Upkeep.mayChangeRows(table, oldest, recorded)) {
-                foreign = oldest;
+        for (int i = 0; i < since.size() && foreign == null; i++) {
+            boolean oldest = i == since.size() - 1;
+            Snapshot previous = !oldest ? since.get(i + 1) : gap ? null : recorded;
+            if ((oldest && gap && recorded != null)
+                    || Upkeep.mayChangeRows(table, since.get(i), previous, columns.risky())) {
+                foreign = since.get(i);
             }
         }
-        boolean comparable = foreign != null && foreign.commitKind() == Snapshot.CommitKind.OVERWRITE;
-        if (recorded == null && oldest != null) {
-            // Whatever lay between the tagged position and the oldest snapshot has expired unseen.
-            recorded = PositionPin.tagged(table);
-            if (recorded != null && foreign == null) {
-                foreign = oldest;
-                comparable = true;
-            }
-        }
-        if (recorded == null) {
-            return new TargetState(null, null, latest, schema, schema, foreign, null, false);
-        }
-        Position position = Position.of(recorded);
-        boolean same = comparable && SameRows.in(table, recorded, requireNonNull(foreign));
-        var columns = TargetColumns.since(table.schemaManager(), position.schemaId(), schema, same);
+        // An append that adds rows needs no second look. All else may have left them as they were.
+        boolean same = foreign != null
+                && recorded != null
+                && (foreign.commitKind() != Snapshot.CommitKind.APPEND || foreign.deltaRecordCount() == 0)
+                && SameRows.in(table, recorded, foreign);
         return new TargetState(
                 position,
                 recorded,

@@ -4,7 +4,6 @@ import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETIO
 
 import java.util.Objects;
 import java.util.Set;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.index.IndexFileHandler;
 import org.apache.paimon.table.FileStoreTable;
@@ -14,8 +13,12 @@ import org.jspecify.annotations.Nullable;
 final class Upkeep {
     private Upkeep() {}
 
-    /** {@code previous} is null if it has expired, or if there is none. */
-    static boolean mayChangeRows(FileStoreTable table, Snapshot snapshot, @Nullable Snapshot previous) {
+    /**
+     * {@code previous} is null if it has expired, or if there is none.
+     *
+     * @param risky whether the table has had options or types under which a compaction alters rows
+     */
+    static boolean mayChangeRows(FileStoreTable table, Snapshot snapshot, @Nullable Snapshot previous, boolean risky) {
         return switch (snapshot.commitKind()) {
             case OVERWRITE -> true;
             case ANALYZE -> false;
@@ -28,12 +31,8 @@ final class Upkeep {
                                 .readDeltaManifests(snapshot)
                                 .isEmpty()
                         || (previous != null && changesVectors(table, previous, snapshot));
-            // Others have committed a DELETE as a compaction, and some options make a true one drop rows.
-            case COMPACT ->
-                table.primaryKeys().isEmpty()
-                        ? snapshot.deltaRecordCount() != 0
-                                && !table.coreOptions().deletionVectorsEnabled()
-                        : dropsRows(table, snapshot);
+            // Others have committed a DELETE on a table with no key as a compaction.
+            case COMPACT -> risky || (table.primaryKeys().isEmpty() && snapshot.deltaRecordCount() != 0);
         };
     }
 
@@ -44,11 +43,5 @@ final class Upkeep {
         IndexFileHandler indexes = table.store().newIndexFileHandler();
         return !Set.copyOf(indexes.scan(previous, DELETION_VECTORS_INDEX))
                 .equals(Set.copyOf(indexes.scan(snapshot, DELETION_VECTORS_INDEX)));
-    }
-
-    private static boolean dropsRows(FileStoreTable table, Snapshot compaction) {
-        CoreOptions options = CoreOptions.fromMap(
-                table.schemaManager().schema(compaction.schemaId()).options());
-        return options.recordLevelExpireTime() != null || options.mergeEngine() != CoreOptions.MergeEngine.DEDUPLICATE;
     }
 }

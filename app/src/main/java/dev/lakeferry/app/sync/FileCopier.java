@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.internal.write.PartitionFolders;
 import dev.lakeferry.source.internal.format.FileReaders;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.FileSlice;
@@ -55,6 +56,7 @@ final class FileCopier implements Closeable {
         }
         FileStoreTable table = open.table().copy(leg.schema());
         BinaryRow partition = requireNonNull(rule.partitions().of(task));
+        new PartitionFolders(table, table.schema().logicalPartitionType()).check(partition);
         Path path = table.store()
                 .pathFactory()
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)

@@ -76,10 +76,10 @@ public final class LegCommit {
                         "Left out a compaction of {}: another job committed first.",
                         mirror.request().target());
             }
-            if (PositionPin.lifetime(state.schema()) == null) {
-                PositionPin.move(table, state.latestId() + 1);
-            } else {
-                PositionPin.renew(table, TargetState.of(table));
+            // Never past this snapshot, which the next leg may be planned on: see TargetWatch.look.
+            PositionPin.move(table, state.latestId() + 1);
+            if (PositionPin.needsTag(state.schema())) {
+                PositionPin.tag(table, TargetState.of(table));
             }
             LOG.info(
                     "Committed Iceberg snapshot {} to {} as Paimon snapshot {}.",

@@ -50,18 +50,25 @@ abstract class LegStage extends RichFlatMapFunction<Parcel, Parcel> {
                 Leg next = Leg.fromBytes(parcel.bytes);
                 if (!next.sameAs(leg)) {
 
+                    if (leg != null && ended < senders(leg)) {
+                        throw new IOException("Cannot begin a leg before the last one has ended. Both are done again.");
+                    }
                     leg = next;
                     ended = 0;
                     begin(next, parcel, out);
                 }
             } else if (parcel.kind != Parcel.Kind.END) {
                 accept(parcel, out);
-            } else if (++ended == (fromAll ? requireNonNull(leg).channels() : 1)) {
+            } else if (++ended == senders(requireNonNull(leg))) {
                 end(requireNonNull(leg), out);
             }
         } catch (Exception e) {
             throw Troubles.report(mirror, leg, e);
         }
+    }
+
+    private int senders(Leg of) {
+        return fromAll ? of.channels() : 1;
     }
 
     /** This task's number. Rows are addressed by it, so all operators must be as parallel as the source. */

@@ -63,6 +63,8 @@ final class NextLeg {
                 && !mirror.resyncs(state)
                 // A new position spares every later look the comparison.
                 && !state.compared()
+                // One in format 1 could not show that the name mapping has changed.
+                && position.nameMapping() != null
                 && Objects.equals(position.snapshotId(), idOf(goal))
                 && position.schemaId() == state.schema().id()
                 && position.definition().equals(mirror.definition())

@@ -2,6 +2,7 @@ package dev.lakeferry.app.verify;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.app.mirror.ExactOptions;
 import dev.lakeferry.app.mirror.Mirror;
 import dev.lakeferry.app.mirror.MirroredColumns;
 import dev.lakeferry.app.mirror.Position;
@@ -61,6 +62,7 @@ public record Comparison(
                     throw new Refusal("Cannot verify %s: another job has %s, so it no longer equals the source. %s"
                             .formatted(target, found.foreignColumns(), Mirror.RESYNC));
                 }
+                ExactOptions.checkReads(target, found.schema().options());
                 if (found.hidesRows(open.table())) {
                     throw new Refusal(
                             "Cannot verify %s now: its newest rows stay hidden until their compaction. Try again, or run sync to finish it."

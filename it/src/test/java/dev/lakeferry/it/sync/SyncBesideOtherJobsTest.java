@@ -105,11 +105,12 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
         assertSyncs(source, "--resync");
     }
 
-    @Test
-    void aDeleteThatIsCommittedAsACompactionIsAForeignChange() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDeleteThatIsCommittedAsACompactionIsAForeignChange(boolean vectors) throws Exception {
         var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
         source.append(0, 10);
-        assertSyncs(source);
+        assertSyncs(source, "--to-option", "deletion-vectors.enabled=" + vectors);
         var file = target().store().newScan().plan().files().get(0);
         try (var commit = target().newBatchWriteBuilder().newCommit()) {
             commit.commit(List.of(new CommitMessageImpl(
@@ -206,6 +207,7 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
     @Test
     void aNewBucketCountNeedsTheRowsWrittenAgain() throws Exception {
         var source = orders();
+        other().rewrite(rows -> rows);
         other().alter(SchemaChange.setOption("bucket", "5"));
         assertStops("changed 'bucket' from 2 to 5", "--resync");
 
@@ -214,11 +216,68 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
         assertSyncs(source);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCompactionUnderAnOptionOrATypeThatWasThenUndoneIsAForeignChange(boolean type) throws Exception {
+        var source = orders();
+        source.upsert(List.of(source.row(50L, "r", 1), source.row(51L, "r", 300)));
+        assertSyncs(source);
+
+        other().alter(
+                        type
+                                ? SchemaChange.updateColumnType("amount", DataTypes.TINYINT())
+                                : SchemaChange.setOption("sequence.field", "amount"));
+        other().compactFully();
+        other().alter(
+                        type
+                                ? SchemaChange.updateColumnType("amount", DataTypes.INT())
+                                : SchemaChange.removeOption("sequence.field"));
+
+        assertThat(Mirrors.rows(target())).isNotEqualTo(Mirrors.plain(source.rows()));
+        assertStops("another writer changed its rows");
+        assertSyncs(source, "--resync");
+    }
+
     @Test
-    void thePositionSurvivesWhereConsumersExpire() throws Exception {
+    void deletionVectorsThatAreSwitchedOffAreAForeignChange() throws Exception {
+        var source = orders(
+                "--to-option", "deletion-vectors.enabled=true", "--to-option", "deletion-vectors.modifiable=true");
+        other().alter(SchemaChange.setOption("deletion-vectors.enabled", "false"));
+
+        assertStops("set 'deletion-vectors.enabled' to false");
+        assertSyncs(source, "--resync");
+    }
+
+    @Test
+    void verifyRefusesAnOptionUnderWhichReadersSeeOtherRows() throws Exception {
+        orders();
+        other().alter(SchemaChange.setOption("scan.snapshot-id", "1"));
+
+        assertStops("scan.snapshot-id=1");
+        command("verify").fails("scan.snapshot-id=1");
+    }
+
+    @Test
+    void onlyTheNewestPositionIsTagged() {
+        var source = orders("--to-option", "consumer.expiration-time=1d", "--to-option", "changelog-producer=lookup");
+        source.upsert(source.range(0, 10, "changed"));
+        source.append(100, 101);
+
+        assertSyncs(source);
+
+        Snapshot latest = target().latestSnapshot().orElseThrow();
+        assertThat(latest.commitKind()).isEqualTo(Snapshot.CommitKind.COMPACT);
+        assertThat(target().tagManager().allTagNames()).containsExactly("lakeferry-position-" + latest.id());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"consumer.expiration-time=1ms", "consumer.changelog-only=true"})
+    void thePositionSurvivesWhereConsumersDoNotHoldSnapshots(String option) throws Exception {
         Object[] flags = {
             "--to-option",
-            "consumer.expiration-time=1ms",
+            option,
+            "--to-option",
+            "changelog.time-retained=7d",
             "--to-option",
             "snapshot.num-retained.min=1",
             "--to-option",

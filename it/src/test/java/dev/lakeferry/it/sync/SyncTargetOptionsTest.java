@@ -213,6 +213,28 @@ class SyncTargetOptionsTest extends SyncTestBase {
         assertThat(target().rowType().getFieldNames())
                 .containsExactly("order_id", "region", "amount", "note", "row_kind");
         command("verify").succeeds();
+
+        // The name comes again for another column, and the first rename is undone.
+        source.table().updateSchema().renameColumn("rowkind", "old_kind").commit();
+        source.table()
+                .updateSchema()
+                .addColumn("rowkind", Types.StringType.get())
+                .commit();
+        sync("--where", "id >= 0", "--rename", "rowkind=row_kind").fails("--rename rowkind=row_kind_2");
+        assertSyncs(
+                source,
+                "--where",
+                "id >= 0",
+                "--rename",
+                "rowkind=row_kind",
+                "--rename",
+                "rowkind=row_kind_2",
+                "--rename",
+                "number=number");
+        source.table().updateSchema().renameColumn("number", "nr").commit();
+        assertSyncs(source, "--where", "id >= 0");
+        assertThat(target().rowType().getFieldNames())
+                .containsExactly("nr", "region", "amount", "note", "row_kind", "row_kind_2");
     }
 
     @Test
