@@ -21,6 +21,7 @@
     <module>common</module>
     <module>source</module>
     <module>sink</module>
+    <module>sync</module>
     <module>app</module>
     <module>it/peers</module>
     <module>it</module>

@@ -10,17 +10,12 @@
   </parent>
 
   <artifactId>lakeferry-app</artifactId>
-  <description>The lakeferry command line and the sync job.</description>
+  <description>The lakeferry command line.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.lakeferry</groupId>
-      <artifactId>lakeferry-source</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.lakeferry</groupId>
-      <artifactId>lakeferry-sink</artifactId>
+      <artifactId>lakeferry-sync</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -45,11 +40,6 @@
       <artifactId>slf4j-simple</artifactId>
       <version>${slf4j.version}</version>
       <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-      <version>2.22.2</version>
     </dependency>
   </dependencies>
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
-            .importPaths(Stream.of("common", "source", "sink", "app")
+            .importPaths(Stream.of("common", "source", "sink", "sync", "app")
                     .map(module -> Path.of(System.getProperty("lakeferry.root"), module, "target/classes"))
                     .toList());
 

@@ -3,9 +3,9 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
-import dev.lakeferry.sink.internal.commit.Recovery;
 import dev.lakeferry.sink.internal.commit.SnapshotProperties;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableWire;
@@ -281,7 +281,7 @@ class OtherJobsTest {
         flush();
         Committable rows = pending.getFirst();
         Neighbour.overwrite(table, 3, "a,1,9");
-        var restore = new Recovery(table, "", "restored", checkpoint);
+        var restore = new CommitRecovery(table, "", "restored", checkpoint);
 
         assertThatThrownBy(this::commit)
                 .isInstanceOf(Refusal.class)
@@ -318,7 +318,7 @@ class OtherJobsTest {
         Neighbour.compactManifests(table);
         write("a,4,4");
         flush();
-        new Recovery(table, "", "restored", checkpoint).recover(pending.remove());
+        new CommitRecovery(table, "", "restored", checkpoint).recover(pending.remove());
         assertRows();
     }
 

@@ -3,6 +3,7 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -84,7 +85,13 @@ class PaimonSinkTest extends SinkTestBase {
                 .toList();
 
         assertThat(operators)
-                .contains("a: gate x4", "a: feeder x3", "a x3", "a: pre-commit x1", "Sink Committer: a x3", "b x5");
+                .contains(
+                        "a: gate x4",
+                        "a: context operator x3",
+                        "a x3",
+                        "a: pre-commit x1",
+                        "Sink Committer: a x3",
+                        "b x5");
     }
 
     @Test

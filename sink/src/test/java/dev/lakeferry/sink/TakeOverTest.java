@@ -3,11 +3,11 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.sink.internal.commit.Recovery;
+import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.RowEncoder;
-import dev.lakeferry.sink.internal.state.Handover;
 import dev.lakeferry.sink.internal.state.PreCommitState;
+import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -31,7 +31,7 @@ class TakeOverTest {
 
     @Test
     void onlyWhatTheTableLacksIsCommittedHoweverOftenItIsRestored() throws Exception {
-        var handover = new Handover(THEIRS, 3, List.of(written(2, "a,2"), written(3, "a,3")));
+        var handover = new StockSinkHandover(THEIRS, 3, List.of(written(2, "a,2"), written(3, "a,3")));
         commit(handover.pending().get(0));
 
         takeOver(handover, "first");
@@ -43,7 +43,7 @@ class TakeOverTest {
 
     @Test
     void aDrainedSinksLastCommitIsRecognised() throws Exception {
-        var handover = new Handover(THEIRS, 3, List.of(written(Long.MAX_VALUE, "a,1")));
+        var handover = new StockSinkHandover(THEIRS, 3, List.of(written(Long.MAX_VALUE, "a,1")));
         commit(handover.pending().get(0));
 
         takeOver(handover, "ours");
@@ -53,7 +53,7 @@ class TakeOverTest {
 
     @Test
     void aSavepointThatTheOtherSinkWentOnFromIsRefusedAndTheGateStaysShut() throws Exception {
-        var handover = new Handover(THEIRS, 3, List.of(written(3, "a,3")));
+        var handover = new StockSinkHandover(THEIRS, 3, List.of(written(3, "a,3")));
         commit(written(4, "a,4"));
 
         assertThatThrownBy(() -> takeOver(handover, "ours")).hasMessageContaining("older than the table");
@@ -63,8 +63,8 @@ class TakeOverTest {
                 .hasMessageContaining("has not restored checkpoint 3");
     }
 
-    private void takeOver(Handover handover, String user) throws Exception {
-        new Recovery(table, "any", user, 3)
+    private void takeOver(StockSinkHandover handover, String user) throws Exception {
+        new CommitRecovery(table, "any", user, 3)
                 .takeOver(handover, PreCommitState.takingOver(handover).closing());
     }
 

@@ -1,13 +1,13 @@
 package dev.lakeferry.source;
 
+import dev.lakeferry.source.internal.enumerator.DeferredRefusals;
+import dev.lakeferry.source.internal.enumerator.EnumeratorSettings;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.enumerator.Pace;
-import dev.lakeferry.source.internal.enumerator.Restores;
 import dev.lakeferry.source.internal.enumerator.WatermarkLimiter;
 import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
-import dev.lakeferry.source.internal.plan.Cursor;
-import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.plan.ScanCursor;
+import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
 import dev.lakeferry.source.internal.plan.ScanPlanner;
 import dev.lakeferry.source.internal.reader.IcebergReader;
 import dev.lakeferry.source.internal.spec.OrderGuard;
@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  */
 @PublicEvolving
 public final class IcebergSource<T>
-        implements Source<T, IcebergSplit, EnumeratorState<IcebergSplit, Cursor>>,
+        implements Source<T, IcebergSplit, EnumeratorState<IcebergSplit, ScanCursor>>,
                 ResultTypeQueryable<T>,
                 LineageVertexProvider {
     private static final long serialVersionUID = 1L;
@@ -92,27 +92,27 @@ public final class IcebergSource<T>
     }
 
     @Override
-    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> createEnumerator(
+    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, ScanCursor>> createEnumerator(
             SplitEnumeratorContext<IcebergSplit> context) {
-        return enumerator(context, EnumeratorState.fresh(Cursor.fresh(spec.tableUuid())));
+        return enumerator(context, EnumeratorState.fresh(ScanCursor.fresh(spec.tableUuid())));
     }
 
     @Override
-    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, Cursor>> restoreEnumerator(
-            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> restored) {
-        return Restores.enumerator(restored, () -> {
-            EnumeratorState<IcebergSplit, Cursor> state = StockImport.adopt(restored, spec);
+    public SplitEnumerator<IcebergSplit, EnumeratorState<IcebergSplit, ScanCursor>> restoreEnumerator(
+            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, ScanCursor> restored) {
+        return DeferredRefusals.enumerator(restored, () -> {
+            EnumeratorState<IcebergSplit, ScanCursor> state = StockImport.adopt(restored, spec);
             state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
             return enumerator(context, state);
         });
     }
 
-    private WaveEnumerator<IcebergSplit, Cursor> enumerator(
-            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, Cursor> state) {
+    private WaveEnumerator<IcebergSplit, ScanCursor> enumerator(
+            SplitEnumeratorContext<IcebergSplit> context, EnumeratorState<IcebergSplit, ScanCursor> state) {
         return new WaveEnumerator<>(
                 context,
                 new ScanPlanner(spec, context.currentParallelism(), context.metricGroup()),
-                new Pace(spec.interval(), spec.toleratedFailures(), patience),
+                new EnumeratorSettings(spec.interval(), spec.toleratedFailures(), patience),
                 state,
                 spec.limitsWatermarks(context.currentParallelism())
                         ? new WatermarkLimiter<>(
@@ -126,10 +126,10 @@ public final class IcebergSource<T>
     }
 
     @Override
-    public SimpleVersionedSerializer<EnumeratorState<IcebergSplit, Cursor>> getEnumeratorCheckpointSerializer() {
-        return Restores.serializer(
-                new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer()),
-                Cursor.fresh(spec.tableUuid()));
+    public SimpleVersionedSerializer<EnumeratorState<IcebergSplit, ScanCursor>> getEnumeratorCheckpointSerializer() {
+        return DeferredRefusals.serializer(
+                new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer()),
+                ScanCursor.fresh(spec.tableUuid()));
     }
 
     @Override

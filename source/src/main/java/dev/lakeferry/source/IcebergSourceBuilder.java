@@ -4,7 +4,7 @@ import static dev.lakeferry.source.Arguments.given;
 
 import dev.lakeferry.source.internal.record.RecordTypes;
 import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.spec.ChangeMode;
 import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.type.TimeMapping;
@@ -41,14 +41,14 @@ public final class IcebergSourceBuilder {
      */
     public IcebergSourceBuilder changes(StreamExecutionEnvironment env) {
         ordered = given(env, "the environment of changes(env)");
-        settings.form(Form.UPSERTS);
+        settings.form(ChangeMode.UPSERTS);
         return this;
     }
 
     /** Emits every change, as deletes that hold the whole old row and then inserts. It needs no key. */
     public IcebergSourceBuilder retractions(StreamExecutionEnvironment env) {
         ordered = given(env, "the environment of retractions(env)");
-        settings.form(Form.RETRACTIONS);
+        settings.form(ChangeMode.RETRACTIONS);
         return this;
     }
 

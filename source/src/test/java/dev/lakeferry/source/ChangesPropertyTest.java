@@ -2,9 +2,9 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.spec.Budget;
-import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Range;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
@@ -73,11 +73,12 @@ class ChangesPropertyTest {
         for (int i = 0; i < 2 * ids.size(); i++) {
             Long to = ids.get(i % ids.size());
             Long from = i == 0 ? null : ids.get(i < ids.size() ? i - 1 : random.nextInt(ids.size()));
-            for (Form form : keyed ? List.of(Form.RETRACTIONS, Form.UPSERTS) : List.of(Form.RETRACTIONS)) {
+            for (ChangeMode form :
+                    keyed ? List.of(ChangeMode.RETRACTIONS, ChangeMode.UPSERTS) : List.of(ChangeMode.RETRACTIONS)) {
                 var read = new LocalRead(history.source(), settings -> {
                     between(settings, form, from, to);
                     settings.filter = filter;
-                    settings.budget = smallPages ? new Budget(2, 0) : Budget.DEFAULT;
+                    settings.budget = smallPages ? new PlanLimits(2, 0) : PlanLimits.DEFAULT;
                     if (sliced) {
                         settings.option("split-size", "1");
                     }
@@ -105,20 +106,20 @@ class ChangesPropertyTest {
         for (Snapshot snapshot : table.snapshots()) {
             Long previous = from;
             var read = new LocalRead(
-                    address, settings -> between(settings, Form.RETRACTIONS, previous, snapshot.snapshotId()));
-            rows = apply(Form.RETRACTIONS, rows, read.waves(), Map.of());
+                    address, settings -> between(settings, ChangeMode.RETRACTIONS, previous, snapshot.snapshotId()));
+            rows = apply(ChangeMode.RETRACTIONS, rows, read.waves(), Map.of());
             assertThat(rows).isEqualTo(Rows.of(table, snapshot.snapshotId()));
             from = snapshot.snapshotId();
         }
         assertThat(rows).isNotEmpty();
     }
 
-    private static void between(SourceSettings settings, Form form, Long from, Long to) {
+    private static void between(SourceSettings settings, ChangeMode form, Long from, Long to) {
         settings.form(form);
         if (from != null) {
-            settings.start(new Range.Id(from), false);
+            settings.start(new SnapshotRange.Id(from), false);
         }
-        settings.end(new Range.Id(to));
+        settings.end(new SnapshotRange.Id(to));
     }
 
     /** The id of each row of a snapshot. */
@@ -134,7 +135,7 @@ class ChangesPropertyTest {
     }
 
     private static List<String> apply(
-            Form form, List<String> before, List<List<Emitted>> waves, Map<String, Object> idsBefore) {
+            ChangeMode form, List<String> before, List<List<Emitted>> waves, Map<String, Object> idsBefore) {
         Map<String, Object> ids = new HashMap<>(idsBefore);
         List<String> rows = new ArrayList<>(before);
         for (List<Emitted> wave : waves) {
@@ -142,9 +143,9 @@ class ChangesPropertyTest {
             Set<Object> deleted = new HashSet<>();
             for (Emitted emitted : wave) {
                 boolean delete = emitted.kind() == RowKind.DELETE;
-                Object id = form == Form.UPSERTS ? emitted.row().getField("id") : "any";
+                Object id = form == ChangeMode.UPSERTS ? emitted.row().getField("id") : "any";
                 (delete ? deleted : written).add(id);
-                if (form == Form.UPSERTS) {
+                if (form == ChangeMode.UPSERTS) {
                     rows.removeIf(row -> id.equals(ids.get(row)));
                 } else if (delete) {
                     assertThat(rows.remove(Rows.text(emitted.row())))

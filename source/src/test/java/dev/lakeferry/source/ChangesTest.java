@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
@@ -91,7 +91,7 @@ class ChangesTest extends OnFlink {
     }
 
     @Test
-    void savepointInsideTheDeletesOfATwoWaveEpochRestoresAtAnotherParallelism() {
+    void savepointInsideTheDeletesOfATwoWaveStepRestoresAtAnotherParallelism() {
         orders.table().updateSpec().addField("region").commit();
         long first = orders.append(0, 1_500);
         List<String> expected =
@@ -287,7 +287,7 @@ class ChangesTest extends OnFlink {
         IcebergSourceBuilder source =
                 fileByFile().startAt(TableVersion.earliest()).option("max-planning-snapshot-count", "1");
         if (form.equals("upserts in two waves")) {
-            source.settings().budget = new Budget(2, 0);
+            source.settings().budget = new PlanLimits(2, 0);
         }
         source = form.equals("retractions") ? source.retractions(next) : source.changes(next);
         probe.watch(Probe.text(next, source.build(), orders.table().schema())

@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;

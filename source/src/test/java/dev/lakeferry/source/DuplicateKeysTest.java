@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.internal.plan.DeleteManifests;
-import dev.lakeferry.source.internal.plan.Epoch;
-import dev.lakeferry.source.internal.plan.EpochPlan;
 import dev.lakeferry.source.internal.plan.KeyCheck;
-import dev.lakeferry.source.internal.spec.Budget;
-import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Packing;
-import dev.lakeferry.source.internal.spec.Range;
+import dev.lakeferry.source.internal.plan.Step;
+import dev.lakeferry.source.internal.plan.StepPlan;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.spec.SnapshotRange;
+import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.LocalRead.Emitted;
@@ -65,13 +65,13 @@ class DuplicateKeysTest {
         for (int i = 1; i < 2 * ids.size(); i++) {
             long from = ids.get(i < ids.size() ? i - 1 : random.nextInt(ids.size()));
             long to = ids.get(i % ids.size());
-            Budget budget = random.nextBoolean() ? new Budget(2, 3) : Budget.DEFAULT;
+            PlanLimits budget = random.nextBoolean() ? new PlanLimits(2, 3) : PlanLimits.DEFAULT;
             // Downstream may hold any of a key's rows.
             Map<Object, List<String>> possible = new HashMap<>(rows.get(from));
             var read = new LocalRead(source, settings -> {
-                settings.form(Form.UPSERTS);
-                settings.start(new Range.Id(from), false);
-                settings.end(new Range.Id(to));
+                settings.form(ChangeMode.UPSERTS);
+                settings.start(new SnapshotRange.Id(from), false);
+                settings.end(new SnapshotRange.Id(to));
                 settings.budget = budget;
             });
             for (List<Emitted> wave : read.waves()) {
@@ -131,8 +131,8 @@ class DuplicateKeysTest {
 
     private static List<String> changesAfter(TestTable source, long snapshot, boolean trustKey) {
         return new LocalRead(source, settings -> {
-                    settings.form(Form.UPSERTS);
-                    settings.start(new Range.Id(snapshot), false);
+                    settings.form(ChangeMode.UPSERTS);
+                    settings.start(new SnapshotRange.Id(snapshot), false);
                     settings.trustKey = trustKey;
                 })
                 .records();
@@ -157,12 +157,17 @@ class DuplicateKeysTest {
         }
     }
 
-    private static long gained(Table table, long from, long to, Budget budget, long before) throws IOException {
+    private static long gained(Table table, long from, long to, PlanLimits budget, long before) throws IOException {
         var read = new ReadSpec(
-                table.schema(), table.schema(), Expressions.alwaysTrue(), TimeMapping.MICROS, Form.UPSERTS, List.of(1));
-        var packing = new Packing(null, null, null, Packing.NO_LIMIT, null, budget);
+                table.schema(),
+                table.schema(),
+                Expressions.alwaysTrue(),
+                TimeMapping.MICROS,
+                ChangeMode.UPSERTS,
+                List.of(1));
+        var packing = new SplitSettings(null, null, null, SplitSettings.NO_LIMIT, null, budget);
         try (var plan =
-                new EpochPlan(table, read, packing, 2, new DeleteManifests(), Epoch.of(Epoch.Kind.DIFF, from, to))) {
+                new StepPlan(table, read, packing, 2, new DeleteManifests(), Step.of(Step.Kind.DIFF, from, to))) {
             return plan.checkKeys(before == 0 ? KeyCheck.Scope.NEW_DUPLICATES : KeyCheck.Scope.ALL_DUPLICATES)
                     .duplicatesGained();
         }

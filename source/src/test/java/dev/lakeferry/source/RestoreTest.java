@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
@@ -91,7 +91,7 @@ class RestoreTest extends OnFlink {
     }
 
     @Test
-    void savepointsInsideAnEpochRestoreAtAnyParallelism() {
+    void savepointsInsideAStepRestoreAtAnyParallelism() {
         for (int i = 0; i < 10; i++) {
             orders.append(600L * i, 600L * i + 600);
         }
@@ -255,7 +255,7 @@ class RestoreTest extends OnFlink {
 
     private IcebergSourceBuilder inSmallPages() {
         IcebergSourceBuilder source = fileByFile();
-        source.settings().budget = new Budget(2, 0);
+        source.settings().budget = new PlanLimits(2, 0);
         return source;
     }
 

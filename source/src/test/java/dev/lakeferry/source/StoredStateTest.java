@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.enumerator.Page;
-import dev.lakeferry.source.internal.plan.Cursor;
-import dev.lakeferry.source.internal.plan.CursorSerializer;
-import dev.lakeferry.source.internal.plan.Epoch;
-import dev.lakeferry.source.internal.plan.Place;
+import dev.lakeferry.source.internal.enumerator.SplitPage;
+import dev.lakeferry.source.internal.plan.ManifestPosition;
+import dev.lakeferry.source.internal.plan.ScanCursor;
+import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
+import dev.lakeferry.source.internal.plan.Step;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.IcebergSplit;
@@ -27,16 +27,16 @@ import org.junit.jupiter.api.Test;
 
 /** The bytes under {@code frozen} are what a release wrote. They never change: a new layout gets a new file. */
 class StoredStateTest {
-    private static final Cursor CURSOR = new Cursor(
+    private static final ScanCursor CURSOR = new ScanCursor(
             "uuid",
-            Cursor.Stage.ENDING,
+            ScanCursor.Stage.ENDING,
             -1L,
-            new Epoch(Epoch.Kind.DIFF, -1L, 2L, Epoch.Wave.ADDITIONS, new Place(3, 4, 5)),
+            new Step(Step.Kind.DIFF, -1L, 2L, Step.Wave.ADDITIONS, new ManifestPosition(3, 4, 5)),
             6L,
             7);
 
-    private final EnumeratorStateSerializer<IcebergSplit, Cursor> states =
-            new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer());
+    private final EnumeratorStateSerializer<IcebergSplit, ScanCursor> states =
+            new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer());
 
     @Test
     void splitRestores() throws IOException {
@@ -45,13 +45,13 @@ class StoredStateTest {
 
     @Test
     void cursorRestores() throws IOException {
-        check(new CursorSerializer(), CURSOR, "cursor-v1.bin", "Iceberg scan cursor");
+        check(new ScanCursorSerializer(), CURSOR, "cursor-v1.bin", "Iceberg scan cursor");
     }
 
     @Test
     void enumeratorStateRestores() throws IOException {
-        var state =
-                new EnumeratorState<>(CURSOR, List.of(split()), List.of(split(), split()), Page.Gate.CHECKPOINT, true);
+        var state = new EnumeratorState<>(
+                CURSOR, List.of(split()), List.of(split(), split()), SplitPage.Gate.CHECKPOINT, true);
         check(states, state, "enumerator-v1.bin", "Iceberg enumerator state");
     }
 

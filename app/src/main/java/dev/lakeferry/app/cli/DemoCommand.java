@@ -1,20 +1,15 @@
 package dev.lakeferry.app.cli;
 
 import dev.lakeferry.app.demo.DemoOrders;
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.Request;
-import dev.lakeferry.app.mirror.Setup;
-import dev.lakeferry.app.mirror.Status;
-import dev.lakeferry.app.sync.SyncJob;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.sync.SyncJob;
+import dev.lakeferry.sync.SyncStatus;
+import dev.lakeferry.sync.TableSync;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -31,26 +26,30 @@ final class DemoCommand implements Callable<Integer> {
     FlinkFlags flink;
 
     @Override
-    public Integer call() throws Exception {
-        StreamExecutionEnvironment env = flink.environment(SyncJob.defaults());
+    public Integer call() throws IOException, InterruptedException {
         PrintWriter out = spec.commandLine().getOut();
         Path folder = Files.createTempDirectory("lakeferry-demo");
-        var source = TableAddress.at(folder.resolve("iceberg/shop/orders").toString(), Map.of());
-        var target = TableAccess.folder(folder.resolve("paimon/shop.db/orders").toString(), Map.of());
+        String source = folder.resolve("iceberg/shop/orders").toString();
+        String target = folder.resolve("paimon/shop.db/orders").toString();
+        TableSync sync = flink.applyTo(TableSync.between(source, target))
+                .interval(Duration.ofMillis(200))
+                .build();
         out.println("Making an Iceberg table of orders.");
         out.flush();
-        var orders = new DemoOrders(source.name());
-        var request = new Request(
-                source, target, Definition.whole(), false, Map.of(), false, false, false, Duration.ofMillis(200));
-        try (var run = SyncRun.start(env, Setup.prepare(request, env.getParallelism()), flink, out)) {
-            run.watch(Status::current);
+        var orders = new DemoOrders(source);
+
+        try (SyncJob job = sync.follow();
+                var progress = new ProgressLine(out)) {
+            progress.note("Mirroring " + sync);
+            flink.announceUi();
+            progress.follow(job, SyncStatus::upToDate);
             for (DemoOrders.Step step : orders.steps()) {
                 step.commit().run();
-                run.note("Source: " + step.description());
-                run.watch(Status::current);
+                progress.note("Source: " + step.description());
+                progress.follow(job, SyncStatus::upToDate);
             }
         }
-        int status = VerifyCommand.verify(source, target, flink, spec.commandLine());
+        int status = VerifyCommand.report(sync.verify(), spec.commandLine());
         out.printf("Iceberg table: %s%nPaimon table:  %s%n", source, target).flush();
         return status;
     }

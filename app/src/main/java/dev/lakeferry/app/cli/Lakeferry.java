@@ -1,8 +1,8 @@
 package dev.lakeferry.app.cli;
 
 import dev.lakeferry.app.savepoint.SavepointCommand;
-import dev.lakeferry.app.sync.Failures;
-import dev.lakeferry.common.internal.Names;
+import dev.lakeferry.common.Failures;
+import dev.lakeferry.common.Names;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -63,11 +63,9 @@ public final class Lakeferry {
                     return CommandLine.ExitCode.USAGE;
                 })
                 .setExecutionExceptionHandler((e, command, parsed) -> {
-                    Exception clean =
-                            command.getMixins().get("tables") instanceof TableFlags tables ? tables.hideSecrets(e) : e;
-                    command.getErr().println(Failures.line(clean));
+                    command.getErr().println(Failures.line(e));
                     if (root.verbose) {
-                        clean.printStackTrace(command.getErr());
+                        e.printStackTrace(command.getErr());
                     }
                     command.getErr().flush();
                     return CommandLine.ExitCode.SOFTWARE;

@@ -1,63 +1,76 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.app.mirror.Position;
-import dev.lakeferry.app.mirror.Status;
+import dev.lakeferry.sync.SyncJob;
+import dev.lakeferry.sync.SyncResult;
+import dev.lakeferry.sync.SyncStatus;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.CancellationException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as one line that is redrawn on a terminal, and as a plain line for each change elsewhere. */
-final class ProgressLine {
+final class ProgressLine implements AutoCloseable {
     private static final String ERASE = "\r\033[K";
     // A terminal that wraps the line would leave its start behind at each redraw.
     private static final String NO_WRAP = "\033[?7l%s\033[?7h";
 
     private final PrintWriter out;
-    private final boolean live;
+    private final boolean live = Boolean.getBoolean("lakeferry.terminal");
     private final long started = System.nanoTime();
     private long countedAt = started;
     private long rows;
     private String shown = "";
     private boolean open;
 
-    ProgressLine(PrintWriter out, boolean live) {
+    ProgressLine(PrintWriter out) {
         this.out = out;
-        this.live = live;
     }
 
-    void show(long rowsNow, Status status) {
-        long now = System.nanoTime();
-        long rate = Math.round(Math.max(0, rowsNow - rows) * 1e9 / Math.max(1, now - countedAt));
-        rows = rowsNow == 0 ? rows : rowsNow;
-        countedAt = now;
-        String snapshot =
-                status.target().position() == null ? "first load" : "snapshot " + name(status.targetSnapshot());
-        Position position = status.target().position();
-        long duplicates = position == null ? 0 : position.duplicates();
-        String lag = status.current()
-                ? "up to date"
-                : "lag " + time(status.lag()) + (duplicates == 0 ? "" : ", duplicate keys: " + duplicates);
-        String line = String.format(Locale.ROOT, "%,d rows, %,d rows/s, %s, %s", rows, rate, snapshot, lag);
-        draw(line, rows + snapshot + status.current());
+    /** Shows the job's progress until it ends, or until {@code enough} holds. */
+    void follow(SyncJob job, Predicate<SyncStatus> enough) throws InterruptedException {
+        try {
+            job.watch(progress -> show(progress, enough)).ifPresent(this::finish);
+        } catch (CancellationException e) {
+            note("Stopped. The same command goes on from the last commit.");
+        }
     }
 
-    void trouble(String message) {
-        draw("Retrying: " + message, message);
+    private boolean show(SyncJob.Progress progress, Predicate<SyncStatus> enough) {
+        SyncStatus status = progress.status();
+        if (progress.notice() != null) {
+            note(progress.notice());
+        }
+        if (progress.failure() != null) {
+            draw("Retrying: " + progress.failure(), progress.failure());
+        } else if (status != null) {
+            long now = System.nanoTime();
+            long rate = Math.round(Math.max(0, progress.rows() - rows) * 1e9 / Math.max(1, now - countedAt));
+            rows = progress.rows() == 0 ? rows : progress.rows();
+            countedAt = now;
+            String snapshot = status.loaded() ? "snapshot " + name(status.targetSnapshot()) : "first load";
+            String lag = status.upToDate() ? "up to date" : "lag " + time(status.lag());
+            String duplicates = status.duplicateRows() == 0 ? "" : ", duplicate keys: " + status.duplicateRows();
+            draw(
+                    String.format(Locale.ROOT, "%,d rows, %,d rows/s, %s, %s%s", rows, rate, snapshot, lag, duplicates),
+                    rows + snapshot + status.upToDate());
+        }
+        return status != null && enough.test(status);
     }
 
-    void finish(long total, @Nullable Position position, @Nullable String whyNotEqual) {
+    private void finish(SyncResult result) {
         Duration taken = Duration.ofNanos(System.nanoTime() - started);
-        String snapshot = name(position == null ? null : position.snapshotId());
+        String snapshot = name(result.sourceSnapshot());
         note(String.format(
                 Locale.ROOT,
                 "Done: %,d rows in %s (%,d rows/s). %s",
-                total,
+                result.rows(),
                 time(taken),
-                total * 1_000 / Math.max(1, taken.toMillis()),
-                whyNotEqual == null
+                result.rows() * 1_000 / Math.max(1, taken.toMillis()),
+                result.note() == null
                         ? "The target equals Iceberg snapshot %s.".formatted(snapshot)
-                        : "The target is at Iceberg snapshot %s. %s".formatted(snapshot, whyNotEqual)));
+                        : "The target is at Iceberg snapshot %s. %s".formatted(snapshot, result.note())));
     }
 
     void note(String text) {
@@ -66,7 +79,8 @@ final class ProgressLine {
         open = false;
     }
 
-    void close() {
+    @Override
+    public void close() {
         if (open) {
             out.println();
             out.flush();

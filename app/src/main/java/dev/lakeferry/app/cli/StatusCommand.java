@@ -1,15 +1,11 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.Status;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
-import dev.lakeferry.source.internal.table.TableLoader;
-import java.io.IOException;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.lakeferry.sync.SyncStatus;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,7 +13,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code lakeferry status}. It reads only metadata, and starts no Flink. */
+/** {@code lakeferry status}. It starts no Flink. */
 @Command(name = "status", description = "Shows where the two tables are, and the lag.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class StatusCommand implements Callable<Integer> {
@@ -31,33 +27,40 @@ final class StatusCommand implements Callable<Integer> {
     boolean json;
 
     @Override
-    public Integer call() throws IOException {
-        Status status;
-        TableAddress from = tables.source();
-        TableAccess to = tables.target();
-        try (TableLoader source = from.open();
-                OpenTable target = to.load()) {
-            status = Status.of(source, from, target, to, Definition.whole());
-        }
+    public Integer call() {
+        SyncStatus status = tables.builder().build().status();
         PrintWriter out = spec.commandLine().getOut();
-        out.println(json ? status.toJson() : text(status));
+        out.println(json ? json(status) : text(status));
         out.flush();
         return 0;
     }
 
-    private static String text(Status status) {
+    /** Snapshot ids are strings, since many JSON readers round numbers of 19 digits. */
+    private static String json(SyncStatus status) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("source_snapshot", Objects.toString(status.sourceSnapshot(), null))
+                .put("target_snapshot", Objects.toString(status.targetSnapshot(), null))
+                .put("paimon_snapshot", status.paimonSnapshot())
+                .put("up_to_date", status.upToDate())
+                .put("snapshots_behind", status.snapshotsBehind())
+                .put("lag_millis", status.lag().toMillis())
+                .put("problem", status.problem())
+                .put("note", status.note())
+                .toString();
+    }
+
+    private static String text(SyncStatus status) {
         List<String> lines = new ArrayList<>();
         lines.add("Source:  Iceberg snapshot " + ProgressLine.name(status.sourceSnapshot()));
         lines.add(
-                status.target().position() == null
+                !status.loaded()
                         ? "Target:  no position recorded"
                         : "Target:  Iceberg snapshot %s, in Paimon snapshot %s"
-                                .formatted(
-                                        ProgressLine.name(status.targetSnapshot()),
-                                        status.target().latestId()));
+                                .formatted(ProgressLine.name(status.targetSnapshot()), status.paimonSnapshot()));
         Integer behind = status.snapshotsBehind();
         String count = behind == null ? "" : behind + (behind == 1 ? " snapshot, " : " snapshots, ");
-        lines.add("Lag:     " + (status.current() ? "none, up to date" : count + ProgressLine.time(status.lag())));
+        lines.add("Lag:     " + (status.upToDate() ? "none, up to date" : count + ProgressLine.time(status.lag())));
         if (status.problem() != null) {
             lines.add("Problem: " + status.problem());
         }

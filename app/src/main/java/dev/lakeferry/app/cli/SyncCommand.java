@@ -1,30 +1,12 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.Mirror;
-import dev.lakeferry.app.mirror.Policy;
-import dev.lakeferry.app.mirror.Rename;
-import dev.lakeferry.app.mirror.Request;
-import dev.lakeferry.app.mirror.Setup;
-import dev.lakeferry.app.savepoint.TakeOver;
-import dev.lakeferry.app.sync.SyncJob;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.source.internal.spec.Budget;
-import dev.lakeferry.source.internal.table.TableAddress;
-import dev.lakeferry.source.internal.type.TimeMapping;
-import java.io.IOException;
-import java.io.PrintWriter;
+import dev.lakeferry.app.savepoint.StockCopy;
+import dev.lakeferry.sync.SyncJob;
+import dev.lakeferry.sync.TableSync;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import org.apache.flink.configuration.DeploymentOptions;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -120,111 +102,69 @@ final class SyncCommand implements Callable<Integer> {
     FlinkFlags flink;
 
     @Override
-    public Integer call() throws Exception {
-        Request request = request();
-        if (flink.parallelism == null) {
-            flink.parallelism = tableParallelism(request);
+    public Integer call() throws InterruptedException {
+        TableSync.Builder builder = flink.applyTo(tables.builder());
+        TableSync sync;
+        try {
+            sync = configure(builder).build();
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage(), e);
         }
-        StreamExecutionEnvironment env =
-                flink.environment(request.once() ? SyncJob.defaultsForOnce(flink.embedded()) : SyncJob.defaults());
-        SyncJob.check(env);
-        Mirror mirror = takeOver == null
-                ? Setup.prepare(request, env.getParallelism())
-                : TakeOver.prepare(request, env.getParallelism(), takeOver);
-        PrintWriter out = spec.commandLine().getOut();
-        if (request.once() && !once) {
-            out.println("A metadata file never changes, so this run ends once the target has caught up.");
-        }
-        try (var run = SyncRun.start(env, mirror, flink, out)) {
-            if (flink.embedded() || env.getConfiguration().get(DeploymentOptions.ATTACHED)) {
-                run.watch(status -> false);
+        try (SyncJob job = once ? sync.catchUp() : sync.follow();
+                var progress = new ProgressLine(spec.commandLine().getOut())) {
+            if (job.isBounded() && !once) {
+                progress.note("A metadata file never changes, so this run ends once the target has caught up.");
+            }
+            progress.note("Mirroring " + sync);
+            job.resyncTag()
+                    .ifPresent(tag -> progress.note(
+                            "The old contents stay under the Paimon tag %s. Delete it to free their files."
+                                    .formatted(tag)));
+            flink.announceUi();
+            if (job.isAttached()) {
+                progress.follow(job, status -> false);
             }
         }
         return 0;
     }
 
-    private Request request() {
-        if (resync && takeOver != null) {
-            throw new ParameterException(
-                    spec.commandLine(), "--resync and --take-over exclude each other: take over first");
-        }
-        if (noKey && !key.isEmpty()) {
-            throw new ParameterException(spec.commandLine(), "--key and --no-key exclude each other");
-        }
-        Map<String, String> options = TableFlags.pairs(spec, "--to-option", tableOptions);
-        try {
-            TableSupport.checkKnown(options.keySet());
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(spec.commandLine(), e.getMessage(), e);
-        }
-        var policy = new Policy(
-                trustKey,
-                choice("--on-duplicate-key", onDuplicateKey, Policy.OnDuplicateKey.values()),
-                choice("--on-expired", onExpired, Policy.OnExpired.values()),
-                Budget.DEFAULT);
-        if (trustKey && policy.onDuplicateKey() == Policy.OnDuplicateKey.FAIL) {
-            throw new ParameterException(
-                    spec.commandLine(),
-                    "--trust-key and --on-duplicate-key fail exclude each other: the first skips the search for duplicates");
-        }
-        TableAddress source = tables.source();
-        return new Request(
-                source,
-                tables.target(),
-                Definition.typed(
-                                branch,
-                                columns,
-                                where,
-                                key,
-                                timeAsMicros ? TimeMapping.MICROS : TimeMapping.MILLIS,
-                                variantAsBytes)
-                        .withRenames(renames.stream().map(this::rename).toList()),
-                noKey,
-                options,
-                once || source.fixed(),
-                resync,
-                keepTag,
-                interval(),
-                policy);
-    }
-
-    /** At the last equals sign, since the source's name may hold one and the new name is the user's choice. */
-    private Rename rename(String typed) {
-        int split = typed.lastIndexOf('=');
-        if (split < 0
-                || typed.substring(0, split).isBlank()
-                || typed.substring(split + 1).isBlank()) {
-            throw new ParameterException(spec.commandLine(), "--rename takes old=new, not '%s'".formatted(typed));
-        }
-        return Rename.typed(typed.substring(0, split), typed.substring(split + 1));
-    }
-
-    private <E extends Enum<E>> E choice(String flag, String typed, E[] choices) {
-        return Arrays.stream(choices)
-                .filter(choice -> choice.name().equalsIgnoreCase(typed.strip()))
-                .findFirst()
-                .orElseThrow(() -> new ParameterException(
-                        spec.commandLine(),
-                        "%s takes %s, not '%s'"
-                                .formatted(
-                                        flag,
-                                        Arrays.stream(choices)
-                                                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
-                                                .collect(Collectors.joining(" or ")),
-                                        typed)));
-    }
-
-    /** The target's {@code sink.parallelism}, which gives way to {@code --parallelism} alone, as it does in the sink. */
-    private static @Nullable Integer tableParallelism(Request request) throws IOException {
-        Map<String, String> options = request.tableOptions();
-        if (request.target().exists()) {
-            try (OpenTable target = request.target().load()) {
-                options = target.table().options();
+    private TableSync.Builder configure(TableSync.Builder builder) {
+        builder.key(key.toArray(String[]::new))
+                .columns(columns.toArray(String[]::new))
+                .where(where)
+                .branch(branch)
+                .interval(interval());
+        TableFlags.pairs(spec, "--to-option", tableOptions).forEach(builder::tableOption);
+        for (String typed : renames) {
+            // At the last equals sign, since the source's name may hold one and the new name is the user's choice.
+            int split = typed.lastIndexOf('=');
+            if (split < 0) {
+                throw new IllegalArgumentException("--rename takes old=new, not '%s'".formatted(typed));
             }
+            builder.rename(typed.substring(0, split), typed.substring(split + 1));
         }
-        String value = options.getOrDefault(TableSupport.PARALLELISM, "").strip();
-        // Any other value is refused with the table's other options.
-        return value.matches("[1-9][0-9]{0,3}") ? Integer.valueOf(value) : null;
+        when(noKey, builder::noKey);
+        when(trustKey, builder::trustKey);
+        when(timeAsMicros, builder::timeAsMicros);
+        when(variantAsBytes, builder::variantAsBytes);
+        when(resync, builder::resync);
+        when(keepTag, builder::keepTag);
+        when(isSecond("--on-duplicate-key", onDuplicateKey, "keep", "fail"), builder::failOnDuplicateKey);
+        when(isSecond("--on-expired", onExpired, "reload", "stop"), builder::stopOnExpired);
+        return takeOver == null ? builder : builder.takeOver(takeOver, new StockCopy(takeOver, !where.isBlank())::read);
+    }
+
+    private static void when(boolean given, Runnable setting) {
+        if (given) {
+            setting.run();
+        }
+    }
+
+    private static boolean isSecond(String flag, String typed, String first, String second) {
+        if (!typed.strip().equalsIgnoreCase(first) && !typed.strip().equalsIgnoreCase(second)) {
+            throw new IllegalArgumentException("%s takes %s or %s, not '%s'".formatted(flag, first, second, typed));
+        }
+        return typed.strip().equalsIgnoreCase(second);
     }
 
     private Duration interval() {

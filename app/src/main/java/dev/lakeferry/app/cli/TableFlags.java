@@ -1,9 +1,7 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.common.internal.Locations;
-import dev.lakeferry.common.internal.Secrets;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.common.Locations;
+import dev.lakeferry.sync.TableSync;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -62,25 +60,11 @@ final class TableFlags {
     @Nullable
     String toFile;
 
-    private final List<Map<String, String>> settingsInUse = new ArrayList<>();
-
-    /** The failure without the secrets of either table. */
-    Exception hideSecrets(Exception failure) {
-        Exception clean = failure;
-        for (Map<String, String> settings : settingsInUse) {
-            clean = Secrets.hide(clean, settings);
-        }
-        return clean;
-    }
-
-    TableAddress source() {
-        Map<String, String> settings = settings("--from-conf", fromFile, fromConf);
-        return inCatalog(from, settings) ? TableAddress.inCatalog(from, settings) : TableAddress.at(from, settings);
-    }
-
-    TableAccess target() {
-        Map<String, String> settings = settings("--to-conf", toFile, toConf);
-        return inCatalog(to, settings) ? TableAccess.catalog(settings, to) : TableAccess.folder(to, settings);
+    /** A builder for these two tables. */
+    TableSync.Builder builder() {
+        return TableSync.between(from, to)
+                .sourceSettings(settings("--from-conf", fromFile, fromConf))
+                .targetSettings(settings("--to-conf", toFile, toConf));
     }
 
     /** Splits each {@code key=value} at its first equals sign. */
@@ -98,10 +82,6 @@ final class TableFlags {
                     pair.substring(0, split).strip(), pair.substring(split + 1).strip());
         }
         return pairs;
-    }
-
-    private static boolean inCatalog(String name, Map<String, String> settings) {
-        return !settings.isEmpty() && !name.contains("/") && !name.strip().endsWith(".json");
     }
 
     private Map<String, String> settings(String flag, @Nullable String file, List<String> typed) {
@@ -132,7 +112,7 @@ final class TableFlags {
             }
             return Matcher.quoteReplacement(found);
         }));
-        settingsInUse.add(settings);
+
         return settings;
     }
 }

@@ -1,12 +1,10 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.app.verify.Comparison;
-import dev.lakeferry.app.verify.Verdict;
-import dev.lakeferry.app.verify.VerifyJob;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.sync.TableSync;
+import dev.lakeferry.sync.VerifyResult;
+import java.io.PrintWriter;
+import java.util.Locale;
 import java.util.concurrent.Callable;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,27 +34,41 @@ final class VerifyCommand implements Callable<Integer> {
     boolean independent;
 
     @Override
-    public Integer call() throws Exception {
-        if (!independent) {
-            return verify(tables.source(), tables.target(), flink, spec.commandLine());
+    public Integer call() {
+        TableSync sync = flink.applyTo(tables.builder()).build();
+        return report(independent ? sync.verifyIndependently() : sync.verify(), spec.commandLine());
+    }
+
+    /** Prints the result, and returns the exit code. */
+    static int report(VerifyResult result, CommandLine command) {
+        PrintWriter out = command.getOut();
+        out.printf(
+                Locale.ROOT,
+                "Source: %,d rows in Iceberg snapshot %s%n",
+                result.sourceRows(),
+                ProgressLine.name(result.sourceSnapshot()));
+        out.printf(
+                Locale.ROOT, "Target: %,d rows in Paimon snapshot %s%n", result.targetRows(), result.paimonSnapshot());
+        if (result.equal()) {
+            out.println("The tables are equal.");
         }
-        StreamExecutionEnvironment env = flink.environment(VerifyJob.defaults());
-        return report(
-                VerifyJob.runIndependently(env, Comparison.of(tables.source(), tables.target())), spec.commandLine());
-    }
-
-    static int verify(TableAddress source, TableAccess target, FlinkFlags flink, CommandLine command) throws Exception {
-        StreamExecutionEnvironment env = flink.environment(VerifyJob.defaults());
-        return report(VerifyJob.run(env, Comparison.of(source, target)), command);
-    }
-
-    private static int report(Verdict verdict, CommandLine command) {
-        verdict.lines().forEach(command.getOut()::println);
-        command.getOut().flush();
-        if (!verdict.equal()) {
-            command.getErr().println(verdict.remedy());
+        result.differences().forEach((kind, count) -> out.printf(Locale.ROOT, "%,d %s%n", count, words(kind)));
+        result.samples().forEach(sample -> out.println("  " + sample));
+        out.flush();
+        if (!result.equal()) {
+            command.getErr().println(result.problem());
             command.getErr().flush();
         }
-        return verdict.equal() ? 0 : 1;
+        return result.equal() ? 0 : 1;
+    }
+
+    private static String words(VerifyResult.Difference kind) {
+        return switch (kind) {
+            case MISSING -> "only in the source";
+            case EXTRA -> "only in the target";
+            case CHANGED -> "with other values";
+            case SOURCE_DUPLICATE -> "keys that are not unique in the source";
+            case TARGET_DUPLICATE -> "keys that are not unique in the target";
+        };
     }
 }

@@ -6,14 +6,15 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.lakeferry.app.savepoint.Savepoint.Sink;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.app.savepoint.SavepointWriter.Identity;
-import dev.lakeferry.common.internal.Locations;
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.sink.internal.state.Handover;
+import dev.lakeferry.common.Failures;
+import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.sink.internal.stock.StockSinkState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.plan.Cursor;
-import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.plan.ScanCursor;
+import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
 import dev.lakeferry.source.internal.split.SplitSerializer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -54,7 +55,7 @@ final class Conversion {
         } catch (Exception e) {
             String remedy = e instanceof SavepointException ? "" : " Give --out a new folder that you can write to.";
             throw new Refusal(
-                    Text.printable("Cannot convert savepoint %s into %s. %s%s"
+                    Failures.printable("Cannot convert savepoint %s into %s. %s%s"
                             .formatted(input.folder().path(), folder, e.getMessage(), remedy)),
                     e);
         }
@@ -90,7 +91,7 @@ final class Conversion {
     }
 
     private void convert(Source source) throws IOException {
-        if (source.state().cursor().stage() == Cursor.Stage.ENDING
+        if (source.state().cursor().stage() == ScanCursor.Stage.ENDING
                 && source.state().open().isEmpty()) {
             throw new SavepointException(
                     "It does not tell whether its Iceberg source had read nothing yet, or all of a bounded read.",
@@ -100,7 +101,7 @@ final class Conversion {
         int maxParallelism =
                 source.operators().get(source.operators().size() - 1).maxParallelism();
         String uid = uids.forSource(old);
-        var serializer = new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer());
+        var serializer = new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer());
         writer.addSource(
                 Identity.of(old, uid),
                 maxParallelism,
@@ -111,7 +112,7 @@ final class Conversion {
     private void convert(Sink sink) throws Exception {
         Operator committer = sink.operators().get(0);
         String uid = uids.forSink(committer);
-        Handover handover = Objects.requireNonNull(sink.handover());
+        StockSinkHandover handover = Objects.requireNonNull(sink.handover());
         writer.addOperator(part(uid, SinkStates.GATE), writersMaxParallelism(sink), SinkStates::openGate);
         writer.addOperator(part(uid, SinkStates.PRE_COMMIT), 1, store -> SinkStates.takeOver(store, handover));
         advise("Paimon sink, in place of " + committer.label(), uids.advice(committer, uid));

@@ -5,9 +5,9 @@ import static dev.lakeferry.app.savepoint.Text.count;
 import dev.lakeferry.app.savepoint.Savepoint.Sink;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.Handover;
-import dev.lakeferry.source.internal.plan.Cursor;
-import dev.lakeferry.source.internal.plan.Epoch;
+import dev.lakeferry.sink.internal.state.StockSinkHandover;
+import dev.lakeferry.source.internal.plan.ScanCursor;
+import dev.lakeferry.source.internal.plan.Step;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,18 +60,18 @@ final class Inspection {
     }
 
     private void describe(Source source) {
-        Cursor cursor = source.state().cursor();
+        ScanCursor cursor = source.state().cursor();
         List<IcebergSplit> splits = Stream.concat(source.state().open().stream(), source.state().held().stream())
                 .toList();
         heading("Iceberg source (" + source.kind().label + ")");
         field("operator", source.operators().get(0).label());
-        if (!cursor.tableUuid().equals(Cursor.UNKNOWN_TABLE)) {
+        if (!cursor.tableUuid().equals(ScanCursor.UNKNOWN_TABLE)) {
             field("table uuid", cursor.tableUuid());
         }
         field("last snapshot id", Objects.requireNonNullElse(cursor.snapshotId(), "none"));
-        Epoch epoch = cursor.epoch();
-        if (epoch != null) {
-            field("planning", "snapshot " + epoch.to());
+        Step step = cursor.step();
+        if (step != null) {
+            field("planning", "snapshot " + step.to());
         }
         long begun = splits.stream()
                 .filter(split -> !split.resume().equals(IcebergSplit.Resume.START))
@@ -93,7 +93,7 @@ final class Inspection {
         heading("Paimon sink (" + sink.kind().label + ")");
         field("operator", sink.operators().get(0).label());
         List<CommitMessage> messages = new ArrayList<>();
-        Handover handover = sink.handover();
+        StockSinkHandover handover = sink.handover();
         if (handover != null) {
             field(sink.kind() == Savepoint.Kind.OURS ? "taking over from" : "commit user", handover.commitUser());
             handover.pending().forEach(pending -> messages.addAll(pending.fileCommittables()));

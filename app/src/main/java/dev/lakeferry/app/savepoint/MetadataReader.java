@@ -1,6 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import dev.lakeferry.source.internal.stock.JavaObject;
 import dev.lakeferry.source.internal.stock.JavaStream;
 import java.io.IOException;

@@ -1,10 +1,11 @@
 package dev.lakeferry.app.savepoint;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Failures;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.Handover;
+import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
-import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import java.io.EOFException;
 import java.io.IOException;
@@ -40,7 +41,8 @@ record Savepoint(
      * @param operators the first holds the position, the last emits the rows
      * @param filtered whether a stock source is known to have had a row filter
      */
-    record Source(Kind kind, List<Operator> operators, EnumeratorState<IcebergSplit, Cursor> state, boolean filtered) {}
+    record Source(
+            Kind kind, List<Operator> operators, EnumeratorState<IcebergSplit, ScanCursor> state, boolean filtered) {}
 
     /**
      * A Paimon sink.
@@ -50,7 +52,7 @@ record Savepoint(
      * @param pending what our sink had not yet committed
      */
     record Sink(
-            Kind kind, List<Operator> operators, @Nullable Handover handover, List<Committable> pending) {}
+            Kind kind, List<Operator> operators, @Nullable StockSinkHandover handover, List<Committable> pending) {}
 
     /** Reads and checks all that is shown or converted, or refuses. */
     static Savepoint read(String location) {
@@ -73,7 +75,7 @@ record Savepoint(
             return new Savepoint(folder, metadata, sources, sinks, others);
         } catch (IOException | RuntimeException e) {
             throw new Refusal(
-                    Text.printable("Cannot read savepoint %s. %s".formatted(location.strip(), explain(e))), e);
+                    Failures.printable("Cannot read savepoint %s. %s".formatted(location.strip(), explain(e))), e);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
+import dev.lakeferry.common.Failures;
 import java.io.PrintWriter;
 import java.util.HashMap;
 import java.util.List;
@@ -64,7 +65,7 @@ public final class SavepointCommand {
 
     private static void print(CommandSpec spec, List<String> lines) {
         PrintWriter out = spec.commandLine().getOut();
-        lines.forEach(line -> out.println(Text.printable(line)));
+        lines.forEach(line -> out.println(Failures.printable(line)));
         out.flush();
     }
 }

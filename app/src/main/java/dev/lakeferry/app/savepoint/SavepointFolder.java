@@ -1,6 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
-import dev.lakeferry.common.internal.Locations;
+import dev.lakeferry.common.Locations;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;

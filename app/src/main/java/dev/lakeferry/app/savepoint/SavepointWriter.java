@@ -1,6 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

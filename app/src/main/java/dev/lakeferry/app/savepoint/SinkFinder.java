@@ -9,10 +9,10 @@ import dev.lakeferry.app.savepoint.Savepoint.Kind;
 import dev.lakeferry.app.savepoint.Savepoint.Sink;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
-import dev.lakeferry.sink.internal.state.Handover;
 import dev.lakeferry.sink.internal.state.PreCommitState;
 import dev.lakeferry.sink.internal.state.PreCommitStateSerializer;
 import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.sink.internal.stock.StockSinkState;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -58,7 +58,8 @@ record SinkFinder(SavepointFolder folder, Metadata metadata) {
             pending.add(StockSinkState.committable(element.version(), element.bytes()));
         }
         pending.sort(Comparator.comparingLong(ManifestCommittable::identifier));
-        return new Sink(Kind.STOCK, operators, new Handover(user, metadata.checkpointId(), pending), List.of());
+        return new Sink(
+                Kind.STOCK, operators, new StockSinkHandover(user, metadata.checkpointId(), pending), List.of());
     }
 
     private String commitUser(Operator operator) throws IOException {

@@ -8,7 +8,7 @@ import dev.lakeferry.app.savepoint.Savepoint.Kind;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.split.SplitSerializer;
 import dev.lakeferry.source.internal.stock.StockImport;
@@ -43,7 +43,7 @@ record SourceFinder(SavepointFolder folder, Metadata metadata) {
     }
 
     private Source ours(Operator operator, Versioned stored) throws IOException {
-        var state = stored.read(new EnumeratorStateSerializer<>(new SplitSerializer(), new CursorSerializer()));
+        var state = stored.read(new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer()));
         List<IcebergSplit> open = new ArrayList<>();
         for (Versioned split : Versioned.ofElements(operator.elements(READER_STATE, folder))) {
             open.add(split.read(new SplitSerializer()));

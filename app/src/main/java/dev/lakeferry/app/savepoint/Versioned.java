@@ -1,6 +1,6 @@
 package dev.lakeferry.app.savepoint;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

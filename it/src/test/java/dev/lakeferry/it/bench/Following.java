@@ -2,11 +2,11 @@ package dev.lakeferry.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.it.bench.Result.Window;
 import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;

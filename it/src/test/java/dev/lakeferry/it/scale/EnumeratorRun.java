@@ -9,7 +9,7 @@ import static org.mockito.Mockito.when;
 import static org.mockito.Mockito.withSettings;
 
 import dev.lakeferry.source.IcebergSource;
-import dev.lakeferry.source.internal.enumerator.GoingOn;
+import dev.lakeferry.source.internal.enumerator.ReaderActiveEvent;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import java.util.ArrayDeque;
 import java.util.Map;
@@ -50,7 +50,7 @@ final class EnumeratorRun {
                 }
                 byte[] bytes =
                         source.getEnumeratorCheckpointSerializer().serialize(enumerator.snapshotState(checkpoint));
-                enumerator.handleSourceEvent(0, new GoingOn(checkpoint));
+                enumerator.handleSourceEvent(0, new ReaderActiveEvent(checkpoint));
                 enumerator.notifyCheckpointComplete(checkpoint);
                 state = Math.max(state, bytes.length);
                 if (checkpoint % PLANS_PER_HEAP_SAMPLE == 0) {

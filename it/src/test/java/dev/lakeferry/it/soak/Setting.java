@@ -1,6 +1,6 @@
 package dev.lakeferry.it.soak;
 
-import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import java.util.List;
 
 /**
@@ -10,7 +10,7 @@ import java.util.List;
  * @param options the target's
  * @param budget a small one makes every keyed step that removes rows take two waves, and every step several pages
  */
-record Setting(boolean sync, boolean keyed, String options, int formatVersion, Budget budget) {
+record Setting(boolean sync, boolean keyed, String options, int formatVersion, PlanLimits budget) {
     private static final List<String> KEYED = List.of(
             "bucket=2 deletion-vectors.enabled=true",
             "bucket=-1 dynamic-bucket.target-row-num=8 changelog-producer=lookup",
@@ -30,6 +30,6 @@ record Setting(boolean sync, boolean keyed, String options, int formatVersion, B
                 keyed,
                 targets.get(turn % targets.size()) + " commit.min-retry-wait=1ms",
                 3 - turn % 2,
-                turn % 3 == 1 ? Budget.DEFAULT : new Budget(2, 0));
+                turn % 3 == 1 ? PlanLimits.DEFAULT : new PlanLimits(2, 0));
     }
 }

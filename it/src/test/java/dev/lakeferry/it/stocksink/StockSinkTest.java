@@ -2,7 +2,7 @@ package dev.lakeferry.it.stocksink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.common.internal.Names;
+import dev.lakeferry.common.Names;
 import dev.lakeferry.it.peer.Peer;
 import dev.lakeferry.it.peer.PeerRun;
 import dev.lakeferry.sink.PaimonSink;

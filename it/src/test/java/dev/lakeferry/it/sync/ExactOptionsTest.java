@@ -3,12 +3,12 @@ package dev.lakeferry.it.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.app.mirror.ExactOptions;
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.write.BucketWriters;
 import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sync.internal.table.ExactOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

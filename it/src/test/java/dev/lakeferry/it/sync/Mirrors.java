@@ -2,19 +2,19 @@ package dev.lakeferry.it.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.MirroredColumns;
-import dev.lakeferry.app.mirror.Position;
-import dev.lakeferry.app.mirror.Request;
-import dev.lakeferry.app.mirror.Setup;
-import dev.lakeferry.app.mirror.TargetState;
-import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.table.MirroredColumns;
+import dev.lakeferry.sync.internal.table.Position;
+import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncRequest;
+import dev.lakeferry.sync.internal.table.SyncSetup;
+import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +40,7 @@ public final class Mirrors {
 
     /** With frequent checkpoints. Any failure ends the job, unless the settings are {@link #restarting}. */
     public static StreamExecutionEnvironment environment(int parallelism, Configuration settings) {
-        Configuration config = SyncJob.defaults();
+        Configuration config = SyncTopology.defaults();
         config.set(PipelineOptions.GENERIC_TYPES, false);
         config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMillis(100));
         config.set(RestartStrategyOptions.RESTART_STRATEGY, "none");
@@ -60,7 +60,7 @@ public final class Mirrors {
     public static void build(
             StreamExecutionEnvironment env, TableAddress source, TableAccess target, Map<String, String> options)
             throws IOException {
-        build(env, source, target, options, Budget.DEFAULT);
+        build(env, source, target, options, PlanLimits.DEFAULT);
     }
 
     public static void build(
@@ -68,11 +68,11 @@ public final class Mirrors {
             TableAddress source,
             TableAccess target,
             Map<String, String> options,
-            Budget budget)
+            PlanLimits budget)
             throws IOException {
-        var request = new Request(
-                source, target, Definition.whole(), false, options, false, false, false, Duration.ofMillis(20));
-        SyncJob.build(env, Setup.prepare(request.withBudget(budget), env.getParallelism()));
+        var request = new SyncRequest(
+                source, target, SyncDefinition.whole(), false, options, false, false, false, Duration.ofMillis(20));
+        SyncTopology.build(env, SyncSetup.prepare(request.withBudget(budget), env.getParallelism()));
     }
 
     public static List<String> rows(FileStoreTable table) {

@@ -3,8 +3,8 @@ package dev.lakeferry.it.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.table.TargetState;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;

@@ -107,7 +107,7 @@ class SyncGuardTest extends SyncTestBase {
         assertSyncs(source, "--to-option", "deletion-vectors.enabled=true");
         source.upsert(source.range(5, 15, "changed"));
         assertSyncs(source);
-        // As if the run had died between the leg's snapshot and that of its compaction.
+        // As if the run had died between the step's snapshot and that of its compaction.
         Snapshot compaction = target().snapshotManager().latestSnapshot();
         assertThat(compaction.commitKind()).isEqualTo(Snapshot.CommitKind.COMPACT);
         target().rollbackTo(compaction.id() - 1);

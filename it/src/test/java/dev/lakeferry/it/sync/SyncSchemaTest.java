@@ -4,13 +4,13 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.MirroredColumns;
-import dev.lakeferry.app.mirror.TargetSchema;
-import dev.lakeferry.app.mirror.TargetState;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.table.MirroredColumns;
+import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.TargetSchema;
+import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -126,7 +126,7 @@ class SyncSchemaTest extends SyncTestBase {
                 TableAccess.folder(to().toString(), Map.of()),
                 target(),
                 TargetState.of(target()),
-                MirroredColumns.of(source.table(), Definition.whole()));
+                MirroredColumns.of(source.table(), SyncDefinition.whole()));
 
         assertSyncs(source);
         assertThat(Mirrors.rows(target())).allMatch(row -> row.endsWith(", 3]"));

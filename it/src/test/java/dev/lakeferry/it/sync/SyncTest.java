@@ -2,18 +2,18 @@ package dev.lakeferry.it.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.app.mirror.Definition;
-import dev.lakeferry.app.mirror.Request;
-import dev.lakeferry.app.mirror.Setup;
-import dev.lakeferry.app.sync.SyncJob;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.spec.Budget;
+import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncRequest;
+import dev.lakeferry.sync.internal.table.SyncSetup;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -294,10 +294,10 @@ class SyncTest extends SyncTestBase {
                 .overwriteByRowFilter(Expressions.alwaysTrue())
                 .addFile(source.write(source.range(1_000, 3_000, "again")).get(0))
                 .commit();
-        var request = new Request(
+        var request = new SyncRequest(
                 TableAddress.at(from().toString(), Map.of()),
                 TableAccess.folder(to().toString(), Map.of()),
-                Definition.whole(),
+                SyncDefinition.whole(),
                 false,
                 Map.of(),
                 true,
@@ -305,9 +305,9 @@ class SyncTest extends SyncTestBase {
                 false,
                 Duration.ofSeconds(1));
         var env = Mirrors.environment(2, new org.apache.flink.configuration.Configuration());
-        SyncJob.build(env, Setup.prepare(request.withBudget(new Budget(2_000, 1_000)), 2));
+        SyncTopology.build(env, SyncSetup.prepare(request.withBudget(new PlanLimits(2_000, 1_000)), 2));
 
-        assertThat(env.execute().<Long>getAccumulatorResult(SyncJob.ROWS))
+        assertThat(env.execute().<Long>getAccumulatorResult(SyncTopology.ROWS))
                 .as("every old key, then every new row")
                 .isEqualTo(4_000);
         assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(2);

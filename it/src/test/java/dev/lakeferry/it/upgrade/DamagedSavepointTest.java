@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.it.peer.Peer;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,13 +1,13 @@
 package dev.lakeferry.source.testing;
 
-import dev.lakeferry.source.internal.enumerator.Page;
-import dev.lakeferry.source.internal.plan.Cursor;
-import dev.lakeferry.source.internal.plan.CursorSerializer;
+import dev.lakeferry.source.internal.enumerator.SplitPage;
+import dev.lakeferry.source.internal.plan.ScanCursor;
+import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
 import dev.lakeferry.source.internal.plan.ScanPlanner;
-import dev.lakeferry.source.internal.read.ReadContext;
-import dev.lakeferry.source.internal.read.SplitRows;
-import dev.lakeferry.source.internal.read.TaskBatch;
 import dev.lakeferry.source.internal.record.Records;
+import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;
@@ -43,7 +43,7 @@ public final class LocalRead {
 
     private final SourceSpec spec;
     private final Random random = new Random(1);
-    private Cursor cursor;
+    private ScanCursor cursor;
 
     public LocalRead(TableAddress table, Consumer<SourceSettings> setUp) {
         this(table, settings(setUp));
@@ -58,7 +58,7 @@ public final class LocalRead {
 
     public LocalRead(TableAddress table, SourceSettings settings) {
         spec = settings.resolve(table);
-        cursor = Cursor.fresh(spec.tableUuid());
+        cursor = ScanCursor.fresh(spec.tableUuid());
     }
 
     public LocalRead(TestTable table, Consumer<SourceSettings> setUp) {
@@ -86,13 +86,13 @@ public final class LocalRead {
     private List<List<IcebergSplit>> plan() {
         List<List<IcebergSplit>> waves = new ArrayList<>();
         try {
-            var cursors = new CursorSerializer();
-            for (Page.Next next = Page.Next.NOW; next == Page.Next.NOW; ) {
+            var cursors = new ScanCursorSerializer();
+            for (SplitPage.Next next = SplitPage.Next.NOW; next == SplitPage.Next.NOW; ) {
                 try (var planner = new ScanPlanner(spec, 2, new UnregisteredMetricsGroup())) {
-                    Page<IcebergSplit, Cursor> page = planner.next(cursor);
+                    SplitPage<IcebergSplit, ScanCursor> page = planner.next(cursor);
                     cursor = cursors.deserialize(cursors.getVersion(), cursors.serialize(page.cursor()));
                     next = page.next();
-                    if (waves.isEmpty() || page.gate() != Page.Gate.NONE) {
+                    if (waves.isEmpty() || page.gate() != SplitPage.Gate.NONE) {
                         waves.add(new ArrayList<>());
                     }
                     waves.get(waves.size() - 1).addAll(page.splits());

@@ -2,7 +2,7 @@ package dev.lakeferry.sink.internal.commit;
 
 import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.Bucket;
 import dev.lakeferry.sink.internal.state.Written;
 import dev.lakeferry.sink.internal.table.PaimonFields;
@@ -82,7 +82,7 @@ final class CommitGuard implements CommitPreCallback {
 
     /** The compactions that the table still admits. Ask once the commit's new files are in it. */
     List<Written> admitted() {
-        long latest = Trail.latestId(table.snapshotManager());
+        long latest = CommitHistory.latestId(table.snapshotManager());
         List<BinaryRow> partitions = compactions.stream()
                 .map(compaction -> compaction.message().partition())
                 .distinct()
@@ -135,8 +135,8 @@ final class CommitGuard implements CommitPreCallback {
     private void requireSameBuckets(List<ManifestEntry> delta, Snapshot next) {
         Set<BinaryRow> partitions = delta.stream().map(ManifestEntry::partition).collect(Collectors.toSet());
         List<Long> changes = new ArrayList<>();
-        Trail.newest(table.snapshotManager(), baseSnapshot, next.id() - 1, snapshot -> {
-            if (!Trail.isOf(snapshot, job)
+        CommitHistory.newest(table.snapshotManager(), baseSnapshot, next.id() - 1, snapshot -> {
+            if (!CommitHistory.isOf(snapshot, job)
                     && !Collections.disjoint(partitions, KeyIndexChanges.partitions(table, snapshot))) {
                 changes.add(snapshot.id());
             }
@@ -149,7 +149,7 @@ final class CommitGuard implements CommitPreCallback {
                                     next.commitIdentifier(),
                                     table.name(),
                                     Collections.min(changes),
-                                    Recovery.START_AFRESH));
+                                    CommitRecovery.START_AFRESH));
         }
     }
 }

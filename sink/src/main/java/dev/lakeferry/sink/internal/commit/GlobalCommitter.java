@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.commit;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.Bucket;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.Written;
@@ -155,7 +155,7 @@ public final class GlobalCommitter implements AutoCloseable {
                     apart ? id : full,
                     committable.watermark(),
                     messages,
-                    Trail.commitProperties(committable.origin().job()));
+                    CommitHistory.commitProperties(committable.origin().job()));
             commit.withOverwrite(landed == null ? overwrite : null).ignoreEmptyCommit(landed != null || !forced);
             guard.during(commit, () -> commit.commit(manifest));
         }
@@ -176,9 +176,10 @@ public final class GlobalCommitter implements AutoCloseable {
 
     /** The latest of this committable's snapshots, or null. Refuses to go on once another run owns the job. */
     private @Nullable Snapshot landed(Committable committable) {
-        long latest = Trail.latestId(table.snapshotManager());
+        long latest = CommitHistory.latestId(table.snapshotManager());
         String job = committable.origin().job();
-        Snapshot found = Trail.newest(table.snapshotManager(), seen, latest, snapshot -> Trail.isOf(snapshot, job));
+        Snapshot found = CommitHistory.newest(
+                table.snapshotManager(), seen, latest, snapshot -> CommitHistory.isOf(snapshot, job));
         Snapshot own = found == null ? newest : found;
         if (own != null && !own.commitUser().equals(commitUser)) {
             throw new Refusal(
@@ -198,7 +199,8 @@ public final class GlobalCommitter implements AutoCloseable {
     /** Other jobs may since have used its id again. */
     private boolean wasRolledBack(Snapshot own, long latest) {
         return latest < own.id()
-                || Trail.newest(table.snapshotManager(), own.id() - 1, own.id(), now -> !now.equals(own)) != null;
+                || CommitHistory.newest(table.snapshotManager(), own.id() - 1, own.id(), now -> !now.equals(own))
+                        != null;
     }
 
     /** An empty commit is skipped, unless it overwrites, or tags or the table's options depend on it. */

@@ -49,11 +49,11 @@ public final class RestoreGate {
     private @Nullable Snapshot newMark() {
         SnapshotManager snapshots = table.snapshotManager();
         long after = seen;
-        seen = Trail.latestId(snapshots);
-        return Trail.newest(
+        seen = CommitHistory.latestId(snapshots);
+        return CommitHistory.newest(
                 snapshots,
                 after,
                 seen,
-                snapshot -> snapshot.commitUser().equals(commitUser) && Trail.restoredFrom(snapshot) != null);
+                snapshot -> snapshot.commitUser().equals(commitUser) && CommitHistory.restoredFrom(snapshot) != null);
     }
 }

@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
-import dev.lakeferry.sink.internal.commit.Recovery;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import java.io.IOException;
@@ -16,7 +16,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands restored committables to {@link Recovery}, and new ones to the {@link GlobalCommitter}. Flink runs one for each
+ * Hands restored committables to {@link CommitRecovery}, and new ones to the {@link GlobalCommitter}. Flink runs one for each
  * writer, but only the first gets new committables; the rest never open the table.
  */
 @Internal
@@ -68,7 +68,7 @@ public final class PaimonCommitter implements Committer<Committable> {
         }
         FileStoreTable table = open.table();
         if (committable.checkpointId() <= restoredId) {
-            return new Recovery(table, plan.tableId(), commitUser, restoredId).recover(committable);
+            return new CommitRecovery(table, plan.tableId(), commitUser, restoredId).recover(committable);
         }
         if (global == null) {
             SinkSettings.Overwrite overwrite = plan.settings().overwrite();

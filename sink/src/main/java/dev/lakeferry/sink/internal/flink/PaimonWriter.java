@@ -23,7 +23,7 @@ import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one channel's buckets, and hands their new files to {@link PreCommit}. It has no state.
+ * Writes one channel's buckets, and hands their new files to {@link PreCommitOperator}. It has no state.
  *
  * @param <T> what the user's stream holds. Sink V2 has no type for what the pre-write topology makes of it, which here
  *     is {@link WriterInput}
@@ -112,7 +112,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
     }
 
     private TrackedWriters writers() {
-        return Objects.requireNonNull(writers, "The feeder begins every writer.");
+        return Objects.requireNonNull(writers, "The context operator begins every writer.");
     }
 
     private long backlog() {

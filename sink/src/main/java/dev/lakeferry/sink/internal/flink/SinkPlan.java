@@ -2,8 +2,8 @@ package dev.lakeferry.sink.internal.flink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakeferry.common.internal.Names;
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Names;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.sink.internal.table.ColumnNames;

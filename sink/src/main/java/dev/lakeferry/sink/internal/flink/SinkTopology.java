@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.common.internal.SerializerType;
+import dev.lakeferry.common.SerializerType;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.Committable;
@@ -71,7 +71,7 @@ public final class SinkTopology {
     public static <T> DataStream<T> beforeWriter(
             Sink<T> sink, SinkPlan plan, DataStream<T> input, SerializableFunction<T, RowData> converter) {
         int parallelism = configure(sink, plan, input.getExecutionEnvironment()).getParallelism();
-        var encoded = input.map(new Encoder<>(plan, converter), ROWS).name("Encode");
+        var encoded = input.map(new RowEncodeFunction<>(plan, converter), ROWS).name("Encode");
         encoded.getTransformation()
                 .setParallelism(
                         input.getParallelism(), input.getTransformation().isParallelismConfigured());
@@ -84,7 +84,7 @@ public final class SinkTopology {
                         && plan.options().partitionSinkStrategy() == PartitionSinkStrategy.HASH)) {
             rows = shuffle(rows, (row, channels) -> BucketRouter.channel(row.partitionHash(), row.slot(), channels));
         }
-        var fed = rows.transform("Feed", ROWS, new Feeder(plan, !dynamic))
+        var fed = rows.transform("Feed", ROWS, new WriterContextOperator(plan, !dynamic))
                 .uid(dynamic ? SinkStates.FEEDER : SinkStates.GATE);
         // Flink 1.20 starts a new chain at such an operator.
         ((PhysicalTransformation<?>) fed.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
@@ -99,7 +99,7 @@ public final class SinkTopology {
                 .transform(
                         "Pre-commit",
                         CommittableMessageTypeInfo.of(CommittableWire::new),
-                        new PreCommit(plan, checkpointed))
+                        new PreCommitOperator(plan, checkpointed))
                 .uid(SinkStates.PRE_COMMIT)
                 .forceNonParallel()
                 .global();
@@ -113,7 +113,7 @@ public final class SinkTopology {
         return shuffle(
                         rows,
                         (row, channels) -> DynamicBuckets.channel(row.partitionHash(), row.slot(), spread, channels))
-                .transform("Assign buckets", ROWS, new Assigner(plan))
+                .transform("Assign buckets", ROWS, new BucketAssignerOperator(plan))
                 .uid(SinkStates.GATE)
                 .setParallelism(assigners == null ? Math.max(writers, 1) : assigners);
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.data.BinaryRow;
 
-/** What flows to a writer: rows, and from the {@link Feeder} what Sink V2 does not tell a writer.  */
+/** What flows to a writer: rows, and from the {@link WriterContextOperator} what Sink V2 does not tell a writer.  */
 @Internal
 public sealed interface WriterInput {
 

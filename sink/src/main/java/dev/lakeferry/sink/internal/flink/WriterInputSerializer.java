@@ -1,8 +1,8 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.common.internal.StateReader;
-import dev.lakeferry.common.internal.StateWriter;
-import dev.lakeferry.common.internal.WireSerializer;
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
+import dev.lakeferry.common.WireSerializer;
 import dev.lakeferry.sink.internal.flink.WriterInput.Begin;
 import dev.lakeferry.sink.internal.flink.WriterInput.Checkpoint;
 import dev.lakeferry.sink.internal.flink.WriterInput.Row;

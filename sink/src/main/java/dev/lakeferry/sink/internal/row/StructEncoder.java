@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.row;
 
-import dev.lakeferry.common.internal.Names;
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Names;
+import dev.lakeferry.common.Refusal;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.row;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.sort;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.io.File;
 import java.io.IOException;
 import java.util.Collections;

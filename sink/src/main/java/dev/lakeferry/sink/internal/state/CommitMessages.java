@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.state;
 
-import dev.lakeferry.common.internal.StateReader;
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;

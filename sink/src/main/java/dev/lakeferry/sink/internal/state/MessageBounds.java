@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.state;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;

@@ -21,10 +21,10 @@ public record PreCommitState(
         String job,
         long previous,
         @Nullable Committable closing,
-        @Nullable Handover handover) {
+        @Nullable StockSinkHandover handover) {
 
     /** The same handover always gives the same job, so a second job from it is found out. */
-    public static PreCommitState takingOver(Handover handover) {
+    public static PreCommitState takingOver(StockSinkHandover handover) {
         var origin = new Committable.Origin("", "after-" + handover.commitUser(), handover.commitUser());
         // The handover's own checks stand in for those that a base snapshot serves.
         var closing = new Committable(

@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.state;
 
-import dev.lakeferry.common.internal.StateReader;
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -48,7 +48,8 @@ public final class PreCommitStateSerializer implements SimpleVersionedSerializer
                 in.readText(),
                 in.readLong(),
                 in.readNullable(() -> committables.deserialize(in.readInt(), in.readBlob())),
-                in.readNullable(() -> new Handover(in.readText(), in.readLong(), in.readList(() -> pending(in)))));
+                in.readNullable(
+                        () -> new StockSinkHandover(in.readText(), in.readLong(), in.readList(() -> pending(in)))));
     }
 
     private static ManifestCommittable pending(StateReader in) throws IOException {

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.state;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.BroadcastState;
@@ -21,7 +21,7 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
  *   <tr><th>Operator uid<th>State<th>Holds
  *   <tr><td>{@code U: gate}<td>{@value #GATE_STATE}, broadcast<td>only a version: it shows that there is a restore to
  *       wait for
- *   <tr><td>{@code U: gate}, or {@code U: feeder} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
+ *   <tr><td>{@code U: gate}, or {@code U: context operator} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
  *       WrittenPartitions}, for tables that depend on compaction; it may be absent
  *   <tr><td>{@code U: pre-commit}<td>{@value #PRE_COMMIT_STATE}, list<td>one {@link PreCommitState}
  *   <tr><td>{@code Sink Committer: U}<td>Flink's own<td>each pending {@link Committable}
@@ -34,7 +34,7 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 @Internal
 public final class SinkStates {
     public static final String GATE = "gate";
-    public static final String FEEDER = "feeder";
+    public static final String FEEDER = "context operator";
     public static final String PRE_COMMIT = "pre-commit";
 
     public static final String GATE_STATE = "lakeferry-sink-gate";
@@ -72,7 +72,7 @@ public final class SinkStates {
     }
 
     /** Writes the pre-commit operator's state for a job that goes on from another sink's savepoint. */
-    public static void takeOver(OperatorStateStore store, Handover handover) throws Exception {
+    public static void takeOver(OperatorStateStore store, StockSinkHandover handover) throws Exception {
         preCommit(store).update(List.of(PreCommitState.takingOver(handover)));
     }
 

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.stock;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import dev.lakeferry.sink.internal.state.MessageBounds;
 import java.io.IOException;
 import java.util.List;

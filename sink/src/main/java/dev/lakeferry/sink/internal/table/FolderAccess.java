@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.table;
 
-import dev.lakeferry.common.internal.Locations;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.Secrets;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Arrays;

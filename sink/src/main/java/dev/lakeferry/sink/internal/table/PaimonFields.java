@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.table;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.lang.reflect.Field;
 import org.apache.flink.annotation.Internal;
 

@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.table;
 
-import dev.lakeferry.common.internal.MissingJars;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.MissingJars;
+import dev.lakeferry.common.Secrets;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.table;
 
-import dev.lakeferry.common.internal.Names;
+import dev.lakeferry.common.Names;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

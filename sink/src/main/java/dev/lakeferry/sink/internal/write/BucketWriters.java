@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.write;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.Bucket;
 import java.time.Duration;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.lakeferry.sink.internal.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;

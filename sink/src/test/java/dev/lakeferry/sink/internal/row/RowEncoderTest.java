@@ -3,7 +3,7 @@ package dev.lakeferry.sink.internal.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.sink.internal.write.BucketWriters;

@@ -30,7 +30,7 @@ class FrozenStateTest {
 
         ManifestCommittable pending = restored.handover().pending().get(0);
         var files = new ManifestCommittable(8, 99L, pending.fileCommittables());
-        assertThat(restored).isEqualTo(PreCommitState.takingOver(new Handover("stock", 9, List.of(files))));
+        assertThat(restored).isEqualTo(PreCommitState.takingOver(new StockSinkHandover("stock", 9, List.of(files))));
         assertFiles(pending.fileCommittables());
     }
 

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.enumerator;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -11,22 +11,22 @@ import org.jspecify.annotations.Nullable;
  * @param open splits that may be handed out
  * @param held splits that wait behind {@code gate}
  * @param used whether a split was ever handed out, so that the next wave needs a fence
- * @param refusal why the stored bytes could not be read, which voids the rest; see {@link Restores}
+ * @param refusal why the stored bytes could not be read, which voids the rest; see {@link DeferredRefusals}
  */
 @Internal
 public record EnumeratorState<S, C>(
         C cursor,
         List<S> open,
         List<S> held,
-        Page.Gate gate,
+        SplitPage.Gate gate,
         boolean used,
         @Nullable Refusal refusal) {
 
-    public EnumeratorState(C cursor, List<S> open, List<S> held, Page.Gate gate, boolean used) {
+    public EnumeratorState(C cursor, List<S> open, List<S> held, SplitPage.Gate gate, boolean used) {
         this(cursor, open, held, gate, used, null);
     }
 
     public static <S, C> EnumeratorState<S, C> fresh(C cursor) {
-        return new EnumeratorState<>(cursor, List.of(), List.of(), Page.Gate.NONE, false);
+        return new EnumeratorState<>(cursor, List.of(), List.of(), SplitPage.Gate.NONE, false);
     }
 }

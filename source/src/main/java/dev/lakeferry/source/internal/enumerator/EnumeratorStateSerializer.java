@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.enumerator;
 
-import dev.lakeferry.common.internal.StateReader;
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.flink.annotation.Internal;
@@ -59,6 +59,10 @@ public final class EnumeratorStateSerializer<S, C> implements SimpleVersionedSer
         int splitVersion = in.readInt();
         StateReader.Element<S> split = () -> splits.deserialize(splitVersion, in.readBlob());
         return new EnumeratorState<>(
-                cursor, in.readList(split), in.readList(split), Page.Gate.valueOf(in.readText()), in.readBoolean());
+                cursor,
+                in.readList(split),
+                in.readList(split),
+                SplitPage.Gate.valueOf(in.readText()),
+                in.readBoolean());
     }
 }

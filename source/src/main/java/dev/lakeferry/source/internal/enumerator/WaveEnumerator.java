@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.enumerator;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.source.internal.enumerator.Page.Gate;
-import dev.lakeferry.source.internal.enumerator.Page.Next;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Next;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -33,15 +33,15 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private static final Logger LOG = LoggerFactory.getLogger(WaveEnumerator.class);
 
     private final SplitEnumeratorContext<S> context;
-    private final Planner<S, C> planner;
-    private final Pace pace;
+    private final SplitPlanner<S, C> planner;
+    private final EnumeratorSettings settings;
     private final @Nullable WatermarkLimiter<S> limiter;
     private final Deque<S> open;
     private final List<S> held;
     private final Set<Integer> waiting = new LinkedHashSet<>();
     // Readers that have not said, since the last checkpoint began, that they go on. They are sent nothing.
     private final Set<Integer> silent = new HashSet<>();
-    private final Fence fence;
+    private final CheckpointFence fence;
     private final Deque<Queued<C>> queued = new ArrayDeque<>();
     private final ReentrantLock plannerInUse = new ReentrantLock();
     private C cursor;
@@ -62,26 +62,29 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private record Queued<C>(C cursor, long upTo) {}
 
     public WaveEnumerator(
-            SplitEnumeratorContext<S> context, Planner<S, C> planner, Pace pace, EnumeratorState<S, C> state) {
-        this(context, planner, pace, state, null);
+            SplitEnumeratorContext<S> context,
+            SplitPlanner<S, C> planner,
+            EnumeratorSettings settings,
+            EnumeratorState<S, C> state) {
+        this(context, planner, settings, state, null);
     }
 
     public WaveEnumerator(
             SplitEnumeratorContext<S> context,
-            Planner<S, C> planner,
-            Pace pace,
+            SplitPlanner<S, C> planner,
+            EnumeratorSettings settings,
             EnumeratorState<S, C> state,
             @Nullable WatermarkLimiter<S> limiter) {
         this.limiter = limiter;
         this.context = context;
         this.planner = planner;
-        this.pace = pace;
+        this.settings = settings;
         this.cursor = state.cursor();
         this.open = new ArrayDeque<>(state.open());
         this.held = new ArrayList<>(state.held());
         this.gate = state.gate();
         this.used = state.used();
-        this.fence = new Fence(!used);
+        this.fence = new CheckpointFence(!used);
         this.queuedSplits = (long) open.size() + held.size();
         queued.add(new Queued<>(cursor, 0));
     }
@@ -89,7 +92,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     @Override
     public void start() {
         context.metricGroup().setUnassignedSplitsGauge(() -> unassigned);
-        long interval = pace.interval().toMillis();
+        long interval = settings.interval().toMillis();
         context.callAsync(() -> true, (ignored, error) -> tick(), interval, interval);
         if (limiter != null) {
             long often = WatermarkLimiter.INTERVAL.toMillis();
@@ -114,7 +117,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
 
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
-        if (event instanceof GoingOn goingOn && goingOn.checkpointId() >= lastCheckpoint) {
+        if (event instanceof ReaderActiveEvent active && active.checkpointId() >= lastCheckpoint) {
             silent.remove(subtask);
             advance();
         } else if (event instanceof FirstRow first) {
@@ -175,10 +178,10 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private void tick() {
         if (held.isEmpty() || !drained()) {
             quietSince = System.nanoTime();
-        } else if (System.nanoTime() - quietSince > pace.patience().toNanos()) {
+        } else if (System.nanoTime() - quietSince > settings.patience().toNanos()) {
             throw new IllegalStateException(
                     "Cannot emit the next changes: they wait for a checkpoint, which keeps each key in order, and none has begun for %s seconds. Check that checkpointing is on and that all tasks run."
-                            .formatted(pace.patience().toSeconds()));
+                            .formatted(settings.patience().toSeconds()));
         }
         if (next == Next.LATER) {
             next = Next.NOW;
@@ -278,7 +281,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         }
     }
 
-    private void planned(int asked, Page<S, C> page, @Nullable Throwable error) {
+    private void planned(int asked, SplitPage<S, C> page, @Nullable Throwable error) {
         planning = false;
         if (closed) {
             return;
@@ -307,7 +310,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
             throw refusal;
         }
         failures++;
-        if (error instanceof Error || (pace.toleratedFailures() >= 0 && failures > pace.toleratedFailures())) {
+        if (error instanceof Error || (settings.toleratedFailures() >= 0 && failures > settings.toleratedFailures())) {
             throw new IllegalStateException(
                     "Cannot plan the next read, after %s attempts in a row: %s".formatted(failures, error), error);
         }

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;

@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.format;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

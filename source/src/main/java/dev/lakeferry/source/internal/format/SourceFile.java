@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.ColumnException;
 import java.io.IOException;

@@ -12,11 +12,11 @@ import org.apache.iceberg.io.CloseableIterator;
 @Internal
 public final class ChangePages implements Closeable {
 
-    private final CloseableIterable<Change> changes;
-    private final CloseableIterator<Change> iterator;
-    private final Packer packer;
+    private final CloseableIterable<FileChange> changes;
+    private final CloseableIterator<FileChange> iterator;
+    private final SplitPacker packer;
 
-    public ChangePages(CloseableIterable<Change> changes, Packer packer) {
+    public ChangePages(CloseableIterable<FileChange> changes, SplitPacker packer) {
         this.changes = changes;
         this.iterator = changes.iterator();
         this.packer = packer;
@@ -26,12 +26,12 @@ public final class ChangePages implements Closeable {
         return iterator.hasNext();
     }
 
-    public List<Change> next() {
-        List<Change> page = new ArrayList<>();
+    public List<FileChange> next() {
+        List<FileChange> page = new ArrayList<>();
         int tasks = 0;
         long deletes = 0;
         while (tasks < packer.budget().pageTasks() && deletes < packer.budget().pageDeletes() && iterator.hasNext()) {
-            Change change = iterator.next();
+            FileChange change = iterator.next();
             page.add(change);
             int slices = packer.tasksOf(change);
             tasks += slices;

@@ -15,7 +15,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 
-/** Reads delete manifests, and keeps them from one epoch to the next, which mostly lists the same ones. */
+/** Reads delete manifests, and keeps them from one step to the next, which mostly lists the same ones. */
 @Internal
 public final class DeleteManifests {
     private final Map<String, List<Delete>> parsed = new HashMap<>();

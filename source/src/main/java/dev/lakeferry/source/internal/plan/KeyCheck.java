@@ -1,11 +1,11 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.read.EqualityKeys;
-import dev.lakeferry.source.internal.read.Fingerprint;
-import dev.lakeferry.source.internal.read.KeyTally;
-import dev.lakeferry.source.internal.read.KeyTally.Event;
-import dev.lakeferry.source.internal.read.TableFiles;
-import dev.lakeferry.source.internal.read.WantedRows;
+import dev.lakeferry.source.internal.rows.EqualityKeys;
+import dev.lakeferry.source.internal.rows.Fingerprint;
+import dev.lakeferry.source.internal.rows.KeyTally;
+import dev.lakeferry.source.internal.rows.KeyTally.Event;
+import dev.lakeferry.source.internal.rows.TableFiles;
+import dev.lakeferry.source.internal.rows.WantedRows;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.FileTask.Side;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds out whether the keys that an epoch changes are in other rows too. Iceberg does not enforce keys, and where one of
+ * Finds out whether the keys that a step changes are in other rows too. Iceberg does not enforce keys, and where one of
  * two rows with a key is removed, a delete by key would lose the other.
  *
  * <p>It runs in the planner. It reads the key columns of the changed rows and then, unless each key was only updated, those
@@ -57,13 +57,13 @@ public final class KeyCheck {
      * @param duplicatesGained see {@link KeyTally.Result}; it means nothing unless the scope asks for it
      */
     @Internal
-    public record Result(List<Change> survivors, long duplicatesGained) {
+    public record Result(List<FileChange> survivors, long duplicatesGained) {
         static final Result NOTHING = new Result(List.of(), 0);
     }
 
     private final Table table;
     private final ReadSpec read;
-    private final Packer packer;
+    private final SplitPacker packer;
     private final DeleteManifests cache;
     private final TableFiles files;
     private final WantedRows wanted;
@@ -76,7 +76,7 @@ public final class KeyCheck {
         void accept(RowData key, FileTask task, int fileNumber) throws IOException;
     }
 
-    KeyCheck(Table table, ReadSpec read, Packer packer, DeleteManifests cache) {
+    KeyCheck(Table table, ReadSpec read, SplitPacker packer, DeleteManifests cache) {
         this.table = table;
         this.read = read;
         this.packer = packer;
@@ -92,8 +92,8 @@ public final class KeyCheck {
         boolean counts = scope != Scope.SURVIVORS;
         long rows = 0;
         boolean removesRows = false;
-        try (CloseableIterable<Change> changes = changes(diff)) {
-            for (Change change : changes) {
+        try (CloseableIterable<FileChange> changes = changes(diff)) {
+            for (FileChange change : changes) {
                 rows += change.rows();
                 removesRows |= change.task().side() == Side.REMOVED;
             }
@@ -131,11 +131,12 @@ public final class KeyCheck {
         };
     }
 
-    private static CloseableIterable<Change> changes(SnapshotDiff diff) {
-        return CloseableIterable.concat(List.of(diff.removals(Place.START), diff.additions(Place.START)));
+    private static CloseableIterable<FileChange> changes(SnapshotDiff diff) {
+        return CloseableIterable.concat(
+                List.of(diff.removals(ManifestPosition.START), diff.additions(ManifestPosition.START)));
     }
 
-    private CloseableIterable<Change> filesInRange(@Nullable Snapshot snapshot) {
+    private CloseableIterable<FileChange> filesInRange(@Nullable Snapshot snapshot) {
         var narrowed = new ReadSpec(
                 read.table(),
                 read.output(),
@@ -143,14 +144,14 @@ public final class KeyCheck {
                 read.time(),
                 read.form(),
                 read.key());
-        return new SnapshotDiff(table, narrowed, cache, null, snapshot, false).additions(Place.START);
+        return new SnapshotDiff(table, narrowed, cache, null, snapshot, false).additions(ManifestPosition.START);
     }
 
     /** The new files' rows are tallied already. A file can be listed twice, and be new only once. */
-    private CloseableIterable<Change> oldFilesInRange(SnapshotDiff diff, @Nullable Snapshot to) throws IOException {
+    private CloseableIterable<FileChange> oldFilesInRange(SnapshotDiff diff, @Nullable Snapshot to) throws IOException {
         Map<StoredFile, Integer> newFiles = new HashMap<>();
-        try (CloseableIterable<Change> additions = diff.additions(Place.START)) {
-            for (Change change : additions) {
+        try (CloseableIterable<FileChange> additions = diff.additions(ManifestPosition.START)) {
+            for (FileChange change : additions) {
                 if (eventOf(change.task()) == Event.ADDED) {
                     newFiles.merge(change.task().file(), 1, Integer::sum);
                 }
@@ -162,16 +163,16 @@ public final class KeyCheck {
         });
     }
 
-    private List<Change> survivors(SnapshotDiff diff, @Nullable Snapshot to, BitSet numbers) throws IOException {
-        List<Change> survivors = new ArrayList<>();
+    private List<FileChange> survivors(SnapshotDiff diff, @Nullable Snapshot to, BitSet numbers) throws IOException {
+        List<FileChange> survivors = new ArrayList<>();
         if (!numbers.isEmpty()) {
-            try (CloseableIterable<Change> candidates = oldFilesInRange(diff, to)) {
+            try (CloseableIterable<FileChange> candidates = oldFilesInRange(diff, to)) {
                 int number = 0;
-                for (Change change : candidates) {
+                for (FileChange change : candidates) {
                     if (numbers.get(number++)) {
                         FileTask task = change.task();
                         var again = FileTask.whole(Side.ADDED, task.file(), task.constants(), task.liveUnder(), null);
-                        survivors.add(new Change(change.place(), change.file(), again, change.rows()));
+                        survivors.add(new FileChange(change.place(), change.file(), again, change.rows()));
                     }
                 }
             }
@@ -180,11 +181,12 @@ public final class KeyCheck {
     }
 
     /** Takes the fingerprint of each key before the action sees it. A null key is left to the reader, which refuses it. */
-    private void forEachKey(CloseableIterable<Change> changes, KeyAction action) throws IOException {
+    private void forEachKey(CloseableIterable<FileChange> changes, KeyAction action) throws IOException {
         try (var pages = new ChangePages(changes, packer)) {
             int next = 0;
             while (pages.hasNext()) {
-                List<FileTask> tasks = pages.next().stream().map(Change::task).toList();
+                List<FileTask> tasks =
+                        pages.next().stream().map(FileChange::task).toList();
                 Iterator<RoaringBitmap> rows = wanted.of(tasks).iterator();
                 for (FileTask task : tasks) {
                     int number = next++;

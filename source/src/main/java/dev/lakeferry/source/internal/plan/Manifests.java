@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;

@@ -1,9 +1,9 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.read.EqualityKeys;
-import dev.lakeferry.source.internal.read.TableFiles;
-import dev.lakeferry.source.internal.read.WantedRows;
-import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.rows.EqualityKeys;
+import dev.lakeferry.source.internal.rows.TableFiles;
+import dev.lakeferry.source.internal.rows.WantedRows;
+import dev.lakeferry.source.internal.spec.ChangeMode;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.type.TimeMapping;
@@ -60,12 +60,13 @@ final class Rewrite {
                 new Schema(),
                 Expressions.alwaysTrue(),
                 TimeMapping.MICROS,
-                Form.RETRACTIONS,
+                ChangeMode.RETRACTIONS,
                 List.of());
         var diff = new SnapshotDiff(table, read, new DeleteManifests(), parent, snapshot, false);
         var rewrite = new Rewrite(table, read);
         try {
-            return rewrite.count(diff.removals(Place.START)) == rewrite.count(diff.additions(Place.START))
+            return rewrite.count(diff.removals(ManifestPosition.START))
+                            == rewrite.count(diff.additions(ManifestPosition.START))
                     && rewrite.rowsOfKeptFiles == 0;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -117,12 +118,12 @@ final class Rewrite {
                 .anyMatch(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles());
     }
 
-    private long count(CloseableIterable<Change> changes) throws IOException {
+    private long count(CloseableIterable<FileChange> changes) throws IOException {
         long rows = 0;
         try (changes) {
             List<FileTask> batch = new ArrayList<>();
             long batchRows = 0;
-            for (Change change : changes) {
+            for (FileChange change : changes) {
                 batch.add(change.task());
                 batchRows += change.task().file().rows();
                 if (batchRows >= BATCH_ROWS || batch.size() >= BATCH_FILES) {

@@ -1,14 +1,14 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.common.internal.Secrets;
-import dev.lakeferry.source.internal.enumerator.Page;
-import dev.lakeferry.source.internal.enumerator.Page.Gate;
-import dev.lakeferry.source.internal.enumerator.Page.Next;
-import dev.lakeferry.source.internal.enumerator.Planner;
-import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Packing;
-import dev.lakeferry.source.internal.spec.Range;
+import dev.lakeferry.common.Secrets;
+import dev.lakeferry.source.internal.enumerator.SplitPage;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Next;
+import dev.lakeferry.source.internal.enumerator.SplitPlanner;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.internal.spec.SourceSpec;
+import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.io.IOException;
@@ -21,17 +21,17 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** The planner of {@code IcebergSource}: it follows the table from a cursor, epoch by epoch. */
+/** The planner of {@code IcebergSource}: it follows the table from a cursor, step by step. */
 @Internal
-public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
+public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor> {
     private final SourceSpec spec;
     private final TableLoader loader;
     private final int parallelism;
     private final DeleteManifests cache = new DeleteManifests();
-    private final Lag lag;
+    private final LagMetrics lag;
 
-    /** The epoch being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
-    private record Open(Table table, EpochPlan plan, Epoch at) {}
+    /** The step being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
+    private record Open(Table table, StepPlan plan, Step at) {}
 
     private @Nullable Open open;
 
@@ -39,11 +39,11 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         this.spec = spec;
         this.loader = spec.address().open();
         this.parallelism = parallelism;
-        this.lag = new Lag(spec.range().branch(), metrics);
+        this.lag = new LagMetrics(spec.range().branch(), metrics);
     }
 
     @Override
-    public Page<IcebergSplit, Cursor> next(Cursor from) throws IOException {
+    public SplitPage<IcebergSplit, ScanCursor> next(ScanCursor from) throws IOException {
         return Secrets.hiding(spec.address().properties(), () -> plan(from));
     }
 
@@ -53,7 +53,7 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
     }
 
     @Override
-    public void handedOut(Cursor cursor) {
+    public void handedOut(ScanCursor cursor) {
         lag.handedOut(cursor);
     }
 
@@ -62,34 +62,34 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         return IcebergSplit.BY_EVENT_TIME;
     }
 
-    private Page<IcebergSplit, Cursor> plan(Cursor from) throws IOException {
-        Open resumed = open != null && open.at().equals(from.epoch()) ? open : null;
+    private SplitPage<IcebergSplit, ScanCursor> plan(ScanCursor from) throws IOException {
+        Open resumed = open != null && open.at().equals(from.step()) ? open : null;
         if (resumed == null) {
             closePlan();
         }
         open = null;
         Table table = resumed == null ? load(from) : resumed.table();
-        Cursor cursor = resumed == null ? advance(table, from) : from;
-        Epoch epoch = cursor.epoch();
-        if (epoch == null) {
+        ScanCursor cursor = resumed == null ? advance(table, from) : from;
+        Step step = cursor.step();
+        if (step == null) {
             return page(table, List.of(), Gate.NONE, cursor);
         }
-        EpochPlan plan = resumed == null
-                ? new EpochPlan(table, spec.read(), spec.packing(), parallelism, cache, epoch)
+        StepPlan plan = resumed == null
+                ? new StepPlan(table, spec.read(), spec.packing(), parallelism, cache, step)
                 : resumed.plan();
         try {
-            EpochPlan.Step step = plan.next();
-            cursor = cursor.at(step.rest() == null ? epoch.to() : cursor.snapshotId(), step.rest());
-            List<IcebergSplit> splits = step.splits();
-            if (spec.packing().limit() != Packing.NO_LIMIT) {
-                var limit = new Limit(table, spec.read(), spec.packing().limit() - cursor.rowsPlanned());
+            StepPlan.Part part = plan.next();
+            cursor = cursor.at(part.rest() == null ? step.to() : cursor.snapshotId(), part.rest());
+            List<IcebergSplit> splits = part.splits();
+            if (spec.packing().limit() != SplitSettings.NO_LIMIT) {
+                var limit = new RowLimit(table, spec.read(), spec.packing().limit() - cursor.rowsPlanned());
                 splits = limit.cut(splits);
                 cursor = cursor.plus(limit.taken());
             }
-            if (step.rest() != null) {
-                open = new Open(table, plan, step.rest());
+            if (part.rest() != null) {
+                open = new Open(table, plan, part.rest());
             }
-            boolean fenced = step.startsWave() && spec.read().form() != Form.APPENDS;
+            boolean fenced = part.startsWave() && spec.read().form() != ChangeMode.APPENDS;
             return page(table, splits, fenced ? Gate.CHECKPOINT : Gate.NONE, cursor);
         } finally {
             if (open == null) {
@@ -98,7 +98,7 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         }
     }
 
-    private Table load(Cursor cursor) {
+    private Table load(ScanCursor cursor) {
         Table table = loader.load();
         cursor.checkTable(TableLoader.uuid(table), table.name());
         spec.read().checkStillFits(table.schema(), table.name());
@@ -106,51 +106,51 @@ public final class ScanPlanner implements Planner<IcebergSplit, Cursor> {
         return table;
     }
 
-    /** Moves the cursor into the next epoch that has something to read, or as far as the table goes. */
-    private Cursor advance(Table table, Cursor from) {
-        Range range = spec.range();
-        var history = new History(table, range.branch());
-        Cursor cursor = from.stage() == Cursor.Stage.NEW
+    /** Moves the cursor into the next step that has something to read, or as far as the table goes. */
+    private ScanCursor advance(Table table, ScanCursor from) {
+        SnapshotRange range = spec.range();
+        var history = new SnapshotHistory(table, range.branch());
+        ScanCursor cursor = from.stage() == ScanCursor.Stage.NEW
                 ? StartPoint.resolve(table, range, spec.read().form())
                 : from;
-        if (cursor.stage() == Cursor.Stage.NEW) {
+        if (cursor.stage() == ScanCursor.Stage.NEW) {
             return cursor;
         }
         // The job may have been edited, from following to bounded or back, since its state was written.
-        if (range.end() != null && cursor.stage() == Cursor.Stage.FOLLOWING) {
+        if (range.end() != null && cursor.stage() == ScanCursor.Stage.FOLLOWING) {
             cursor = cursor.endingAt(StartPoint.idOf(history.at(range.end())));
         } else if (range.end() == null) {
             cursor = cursor.following();
         }
         Snapshot target = target(table, cursor);
-        while (cursor.epoch() == null && !Objects.equals(cursor.snapshotId(), StartPoint.idOf(target))) {
+        while (cursor.step() == null && !Objects.equals(cursor.snapshotId(), StartPoint.idOf(target))) {
             Long at = cursor.snapshotId();
             Snapshot child = history.childOfExpired(at, target, range);
             if (child != null) {
-                cursor = History.appends(child)
-                        ? cursor.at(at, Epoch.of(Epoch.Kind.OWN_FILES, null, child.snapshotId()))
+                cursor = SnapshotHistory.appends(child)
+                        ? cursor.at(at, Step.of(Step.Kind.OWN_FILES, null, child.snapshotId()))
                         : cursor.at(child.snapshotId(), null);
                 continue;
             }
-            History.Move move = history.next(at, target, spec.read().form(), range);
-            cursor =
-                    move.reads() ? cursor.at(at, Epoch.of(Epoch.Kind.DIFF, at, move.to())) : cursor.at(move.to(), null);
+            SnapshotHistory.Move move = history.next(at, target, spec.read().form(), range);
+            cursor = move.reads() ? cursor.at(at, Step.of(Step.Kind.DIFF, at, move.to())) : cursor.at(move.to(), null);
         }
         return cursor;
     }
 
-    private @Nullable Snapshot target(Table table, Cursor cursor) {
+    private @Nullable Snapshot target(Table table, ScanCursor cursor) {
         return spec.range().bounded()
-                ? History.required(table, cursor.endId())
-                : new History(table, spec.range().branch()).head();
+                ? SnapshotHistory.required(table, cursor.endId())
+                : new SnapshotHistory(table, spec.range().branch()).head();
     }
 
-    private Page<IcebergSplit, Cursor> page(Table table, List<IcebergSplit> splits, Gate gate, Cursor cursor) {
+    private SplitPage<IcebergSplit, ScanCursor> page(
+            Table table, List<IcebergSplit> splits, Gate gate, ScanCursor cursor) {
         Long target = StartPoint.idOf(target(table, cursor));
-        boolean there = cursor.stage() == Cursor.Stage.NEW
-                || (cursor.epoch() == null && Objects.equals(cursor.snapshotId(), target));
+        boolean there = cursor.stage() == ScanCursor.Stage.NEW
+                || (cursor.step() == null && Objects.equals(cursor.snapshotId(), target));
         Next next = !there ? Next.NOW : spec.range().bounded() ? Next.NEVER : Next.LATER;
-        return new Page<>(
+        return new SplitPage<>(
                 splits, gate, cursor, cursor.rowsPlanned() >= spec.packing().limit() ? Next.NEVER : next);
     }
 

@@ -79,13 +79,13 @@ public final class SnapshotDiff {
     }
 
     /** The files that rows left, after the given place. */
-    public CloseableIterable<Change> removals(Place after) {
-        List<Change> keys = new ArrayList<>();
+    public CloseableIterable<FileChange> removals(ManifestPosition after) {
+        List<FileChange> keys = new ArrayList<>();
         for (int i = 0; i < keyDeletes.size(); i++) {
             Delete delete = keyDeletes.get(i);
             var task = FileTask.whole(Side.REMOVED_KEYS, delete.ref().file(), Map.of(), List.of(), null);
-            keys.add(new Change(
-                    new Place(Place.START.time(), -1, i),
+            keys.add(new FileChange(
+                    new ManifestPosition(ManifestPosition.START.time(), -1, i),
                     delete.file(),
                     task,
                     task.file().rows()));
@@ -96,19 +96,19 @@ public final class SnapshotDiff {
     }
 
     /** The files that rows came into, after the given place. */
-    public CloseableIterable<Change> additions(Place after) {
+    public CloseableIterable<FileChange> additions(ManifestPosition after) {
         return changes(addedSide, to, from, reviving, after);
     }
 
-    private CloseableIterable<Change> changes(
-            Side side, Listing holder, Listing other, ChangedDeletes changed, Place after) {
+    private CloseableIterable<FileChange> changes(
+            Side side, Listing holder, Listing other, ChangedDeletes changed, ManifestPosition after) {
         List<ManifestFile> all = holder.data();
-        Iterable<CloseableIterable<Change>> byManifest = () -> IntStream.range(
+        Iterable<CloseableIterable<FileChange>> byManifest = () -> IntStream.range(
                         Math.max(0, after.manifest()), all.size())
                 .filter(i -> !keptFiles.shared(all.get(i)) || changed.mayReach(all.get(i)))
                 .mapToObj(i -> CloseableIterable.filter(
                         CloseableIterable.transform(manifests.wanted(all.get(i)), file -> {
-                            var place = new Place(Place.START.time(), i, file.pos());
+                            var place = new ManifestPosition(ManifestPosition.START.time(), i, file.pos());
                             if (place.compareTo(after) <= 0) {
                                 return null;
                             }
@@ -116,7 +116,7 @@ public final class SnapshotDiff {
                             long rows = kept ? changed.rowsOf(file) : file.recordCount();
                             return kept && rows == 0
                                     ? null
-                                    : new Change(place, file, task(side, file, holder, kept ? other : null), rows);
+                                    : new FileChange(place, file, task(side, file, holder, kept ? other : null), rows);
                         }),
                         Objects::nonNull))
                 .iterator();

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.util.Objects;
 import java.util.OptionalLong;
 import org.apache.iceberg.ManifestContent;
@@ -39,7 +39,7 @@ final class SnapshotTotals {
         OptionalLong total = number(
                 snapshot, data() ? SnapshotSummary.TOTAL_DATA_FILES_PROP : SnapshotSummary.TOTAL_DELETE_FILES_PROP);
         long least = added;
-        if (total.isEmpty() && History.appends(snapshot)) {
+        if (total.isEmpty() && SnapshotHistory.appends(snapshot)) {
             Counts before = before(snapshot);
             least += before == null ? 0 : before.live();
         }

@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Range;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.internal.table.TableLoader;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -16,25 +16,25 @@ public final class StartPoint {
     private StartPoint() {}
 
     /** The first cursor; still {@code NEW} while the start is a time that no snapshot has reached. */
-    public static Cursor resolve(Table table, Range range, Form form) {
-        var history = new History(table, range.branch());
+    public static ScanCursor resolve(Table table, SnapshotRange range, ChangeMode form) {
+        var history = new SnapshotHistory(table, range.branch());
         Snapshot last = range.end() == null ? history.head() : history.at(range.end());
-        Cursor empty = Cursor.after(TableLoader.uuid(table), null);
+        ScanCursor empty = ScanCursor.after(TableLoader.uuid(table), null);
         if (range.bounded()) {
             empty = empty.endingAt(idOf(last));
         }
-        Range.Point start = range.start();
+        SnapshotRange.Point start = range.start();
         if (start == null) {
-            return last == null ? empty : empty.at(null, Epoch.of(Epoch.Kind.DIFF, null, last.snapshotId()));
+            return last == null ? empty : empty.at(null, Step.of(Step.Kind.DIFF, null, last.snapshotId()));
         }
         List<Snapshot> line = history.ancestors(last);
-        if (start instanceof Range.Time time) {
+        if (start instanceof SnapshotRange.Time time) {
             long earliest = range.startIncluded() ? time.millis() : time.millis() + 1;
             List<Snapshot> since = line.stream()
                     .takeWhile(snapshot -> snapshot.timestampMillis() >= earliest)
                     .toList();
             if (since.isEmpty()) {
-                return range.bounded() ? empty.at(idOf(last), null) : Cursor.fresh(empty.tableUuid());
+                return range.bounded() ? empty.at(idOf(last), null) : ScanCursor.fresh(empty.tableUuid());
             }
             Snapshot first = since.get(since.size() - 1);
             if (since.size() == line.size() && first.parentId() != null && first.timestampMillis() > time.millis()) {
@@ -47,7 +47,7 @@ public final class StartPoint {
             return empty;
         }
         // A net change needs no ancestry, but a start off the branch that is followed is a mistake.
-        if (!line.contains(first) && (form == Form.APPENDS || !range.bounded())) {
+        if (!line.contains(first) && (form == ChangeMode.APPENDS || !range.bounded())) {
             throw new Refusal(
                     "Cannot start reading %s from snapshot %s: it is not an ancestor of snapshot %s, which the read leads to. Name one that is, or another branch."
                             .formatted(table.name(), first.snapshotId(), idOf(last)));
@@ -55,16 +55,17 @@ public final class StartPoint {
         return range.startIncluded() ? including(table, first, empty, range, form) : empty.at(first.snapshotId(), null);
     }
 
-    private static Cursor including(Table table, Snapshot first, Cursor empty, Range range, Form form) {
+    private static ScanCursor including(
+            Table table, Snapshot first, ScanCursor empty, SnapshotRange range, ChangeMode form) {
         Long parent = first.parentId();
         if (parent == null || table.snapshot(parent) != null) {
             return empty.at(parent, null);
         }
-        if (History.appends(first)) {
-            return empty.at(null, Epoch.of(Epoch.Kind.OWN_FILES, null, first.snapshotId()));
+        if (SnapshotHistory.appends(first)) {
+            return empty.at(null, Step.of(Step.Kind.OWN_FILES, null, first.snapshotId()));
         }
-        var history = new History(table, range.branch());
-        if (form == Form.APPENDS) {
+        var history = new SnapshotHistory(table, range.branch());
+        if (form == ChangeMode.APPENDS) {
             history.checkSkippable(first, range);
         } else if (!history.changesNothing(first)) {
             throw new Refusal(

@@ -2,8 +2,8 @@ package dev.lakeferry.source.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.source.internal.read.SplitRows;
-import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TaskBatch;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;

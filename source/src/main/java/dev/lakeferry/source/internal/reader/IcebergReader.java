@@ -1,10 +1,10 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.enumerator.WatermarkLimit;
-import dev.lakeferry.source.internal.read.ReadContext;
-import dev.lakeferry.source.internal.read.TaskBatch;
-import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.rows.TaskBatch;
+import dev.lakeferry.source.internal.spec.ChangeMode;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.FileTask;
@@ -101,7 +101,8 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
     private static IcebergSplit checked(IcebergSplit split, ReadSpec read) {
         for (FileTask task : split.remaining()) {
             boolean needsKey = split.joined() || task.side() == FileTask.Side.REMOVED_KEYS;
-            if ((needsKey && read.form() != Form.UPSERTS) || (task.side().removes() && read.form() == Form.APPENDS)) {
+            if ((needsKey && read.form() != ChangeMode.UPSERTS)
+                    || (task.side().removes() && read.form() == ChangeMode.APPENDS)) {
                 throw new Refusal(
                         "Cannot restore this source as %s: its state is in the middle of changes of another form. Restore it as it was, and change the form from a savepoint taken once it has caught up."
                                 .formatted(read.form().name().toLowerCase(Locale.ROOT)));

@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.source.internal.enumerator.GoingOn;
-import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.enumerator.ReaderActiveEvent;
+import dev.lakeferry.source.internal.rows.ReadContext;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class RequestingReader<E, T, S extends SourceSplit, P>
         extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
     private final ReadContext readContext;
-    private @Nullable GoingOn toSend;
+    private @Nullable ReaderActiveEvent toSend;
 
     protected RequestingReader(
             SourceReaderContext context,
@@ -44,7 +44,7 @@ public abstract class RequestingReader<E, T, S extends SourceSplit, P>
 
     @Override
     public List<S> snapshotState(long checkpointId) {
-        toSend = new GoingOn(checkpointId);
+        toSend = new ReaderActiveEvent(checkpointId);
         // Wakes a reader that holds no split. One that the checkpoint stops is never polled again.
         splitFetcherManager.getQueue().notifyAvailable();
         return super.snapshotState(checkpointId);

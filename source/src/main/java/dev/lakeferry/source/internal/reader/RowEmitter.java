@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.reader;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.internal.spec.EventTime;
 import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.split.IcebergSplit;

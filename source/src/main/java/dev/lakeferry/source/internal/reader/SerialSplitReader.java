@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.source.internal.read.ReadContext;
+import dev.lakeferry.source.internal.rows.ReadContext;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;

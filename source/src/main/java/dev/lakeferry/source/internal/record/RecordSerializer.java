@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.record;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;

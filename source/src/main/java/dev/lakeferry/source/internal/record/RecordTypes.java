@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.record;
 
-import dev.lakeferry.common.internal.SerializerType;
+import dev.lakeferry.common.SerializerType;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.iceberg.Schema;

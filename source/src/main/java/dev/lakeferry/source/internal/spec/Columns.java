@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.spec;
 
-import dev.lakeferry.common.internal.Names;
+import dev.lakeferry.common.Names;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.spec;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import java.io.Serializable;
 import java.nio.ByteBuffer;

@@ -15,7 +15,7 @@ public final class OrderGuard {
 
     private OrderGuard() {}
 
-    public static void check(StreamExecutionEnvironment env, Range range) {
+    public static void check(StreamExecutionEnvironment env, SnapshotRange range) {
         if (!range.singleSnapshot()) {
             checkWaves(env, range.bounded());
         }

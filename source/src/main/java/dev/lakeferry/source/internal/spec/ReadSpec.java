@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.spec;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.type.FlinkTypes;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import java.io.Serializable;
@@ -28,7 +28,7 @@ public record ReadSpec(
         Schema output,
         Expression filter,
         TimeMapping time,
-        Form form,
+        ChangeMode form,
         List<Integer> key,
         boolean statistics)
         implements Serializable {
@@ -37,7 +37,8 @@ public record ReadSpec(
         key = List.copyOf(key);
     }
 
-    public ReadSpec(Schema table, Schema output, Expression filter, TimeMapping time, Form form, List<Integer> key) {
+    public ReadSpec(
+            Schema table, Schema output, Expression filter, TimeMapping time, ChangeMode form, List<Integer> key) {
         this(table, output, filter, time, form, key, true);
     }
 
@@ -49,7 +50,8 @@ public record ReadSpec(
     /** The type of the emitted rows. An upsert's delete holds only the key, so there the other columns are nullable. */
     public RowType rowType() {
         List<Types.NestedField> columns = output.columns().stream()
-                .map(column -> form == Form.UPSERTS && !key.contains(column.fieldId()) ? column.asOptional() : column)
+                .map(column ->
+                        form == ChangeMode.UPSERTS && !key.contains(column.fieldId()) ? column.asOptional() : column)
                 .toList();
         return FlinkTypes.rowType(new Schema(columns), time);
     }
@@ -100,7 +102,7 @@ public record ReadSpec(
             Types.NestedField now = current.findField(id);
             String change = null;
             if (now == null) {
-                change = form == Form.APPENDS && was.isOptional() ? null : "was dropped";
+                change = form == ChangeMode.APPENDS && was.isOptional() ? null : "was dropped";
             } else if (was.type().isPrimitiveType() && !was.type().equals(now.type())) {
                 change = "changed from %s to %s".formatted(was.type(), now.type());
             } else if (was.isRequired() && now.isOptional()) {

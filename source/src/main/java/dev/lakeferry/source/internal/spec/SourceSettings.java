@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.spec;
 
-import dev.lakeferry.source.internal.plan.History;
+import dev.lakeferry.source.internal.plan.SnapshotHistory;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.table.TableLoader;
 import dev.lakeferry.source.internal.type.TimeMapping;
@@ -22,22 +22,22 @@ public final class SourceSettings {
     public boolean skipChanges;
     public boolean trustKey;
     public @Nullable String branch;
-    public Budget budget = Budget.DEFAULT;
+    public PlanLimits budget = PlanLimits.DEFAULT;
 
     private final StockOptions options = new StockOptions();
-    private Form form = Form.APPENDS;
-    private Range.@Nullable Point start;
+    private ChangeMode form = ChangeMode.APPENDS;
+    private SnapshotRange.@Nullable Point start;
     private boolean startIncluded;
-    private Range.@Nullable Point end;
+    private SnapshotRange.@Nullable Point end;
 
-    public void form(Form chosen) {
-        if (form != Form.APPENDS && form != chosen) {
+    public void form(ChangeMode chosen) {
+        if (form != ChangeMode.APPENDS && form != chosen) {
             throw new IllegalArgumentException("Cannot read both changes(env) and retractions(env). Remove one.");
         }
         form = chosen;
     }
 
-    public void start(Range.Point point, boolean included) {
+    public void start(SnapshotRange.Point point, boolean included) {
         if (start != null && (!start.equals(point) || startIncluded != included)) {
             throw new IllegalArgumentException("Cannot start from both %s and %s. Remove one.".formatted(start, point));
         }
@@ -45,9 +45,9 @@ public final class SourceSettings {
         startIncluded = included;
     }
 
-    public void end(Range.Point point) {
-        if (end != null && !end.equals(point) && !(end instanceof Range.Latest)) {
-            if (point instanceof Range.Latest) {
+    public void end(SnapshotRange.Point point) {
+        if (end != null && !end.equals(point) && !(end instanceof SnapshotRange.Latest)) {
+            if (point instanceof SnapshotRange.Latest) {
                 return;
             }
             throw new IllegalArgumentException("Cannot end at both %s and %s. Remove one.".formatted(end, point));
@@ -73,7 +73,7 @@ public final class SourceSettings {
 
     public SourceSpec resolve(TableAddress address) {
         options.applyRange(this);
-        var range = new Range(
+        var range = new SnapshotRange(
                 start,
                 startIncluded,
                 end,
@@ -83,11 +83,11 @@ public final class SourceSettings {
         try (TableLoader loader = address.open()) {
             Table table = loader.load();
             var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
-            Packing packing = options.packing(names, budget).trustingKey(trustKey);
+            SplitSettings packing = options.packing(names, budget).trustingKey(trustKey);
             checkForm(packing);
             ReadSpec read = readSpec(table, names);
             // A start or an end that cannot be had is not an error yet: restored state wins over both.
-            new History(table, range.branch()).head();
+            new SnapshotHistory(table, range.branch()).head();
             return new SourceSpec(
                     address,
                     TableLoader.uuid(table),
@@ -99,30 +99,30 @@ public final class SourceSettings {
         }
     }
 
-    private void checkForm(Packing packing) {
-        if (!key.isEmpty() && form != Form.UPSERTS) {
+    private void checkForm(SplitSettings packing) {
+        if (!key.isEmpty() && form != ChangeMode.UPSERTS) {
             throw new IllegalArgumentException(
                     "Cannot use the key %s: only changes(env) reads by key. Add that call, or remove the key."
                             .formatted(key));
         }
-        if (trustKey && form != Form.UPSERTS) {
+        if (trustKey && form != ChangeMode.UPSERTS) {
             throw new IllegalArgumentException(
                     "Cannot use trustKey(): only changes(env) reads by key. Add that call, or remove this one.");
         }
         String clash = skipChanges
                 ? "skipOverwritesAndDeletes()"
-                : packing.limit() != Packing.NO_LIMIT
+                : packing.limit() != SplitSettings.NO_LIMIT
                         ? "a limit"
                         : packing.eventTime() != null ? "a watermark column" : null;
-        if (clash != null && form != Form.APPENDS) {
+        if (clash != null && form != ChangeMode.APPENDS) {
             throw new IllegalArgumentException(
                     "Cannot read changes with %s: that is for reads of appends only. Remove one.".formatted(clash));
         }
     }
 
     private ReadSpec readSpec(Table table, Columns names) {
-        List<Integer> keyIds = form == Form.UPSERTS ? names.key(key) : List.of();
-        if (form == Form.UPSERTS && keyIds.isEmpty()) {
+        List<Integer> keyIds = form == ChangeMode.UPSERTS ? names.key(key) : List.of();
+        if (form == ChangeMode.UPSERTS && keyIds.isEmpty()) {
             throw new IllegalArgumentException(
                     "Cannot read the changes of %s by key: it has no identifier fields. Call key(...), or use retractions(env), which needs none."
                             .formatted(table.name()));

@@ -17,8 +17,8 @@ public record SourceSpec(
         TableAddress address,
         String tableUuid,
         ReadSpec read,
-        Range range,
-        Packing packing,
+        SnapshotRange range,
+        SplitSettings packing,
         Duration interval,
         int toleratedFailures)
         implements Serializable {

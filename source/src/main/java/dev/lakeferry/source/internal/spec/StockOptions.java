@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.spec;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
-import dev.lakeferry.common.internal.Names;
+import dev.lakeferry.common.Names;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Locale;
@@ -115,13 +115,13 @@ public final class StockOptions {
         return values.get(option);
     }
 
-    Packing packing(Columns columns, Budget budget) {
-        return new Packing(
+    SplitSettings packing(Columns columns, PlanLimits budget) {
+        return new SplitSettings(
                 values.getOptional(SPLIT_SIZE).map(MemorySize::getBytes).orElse(null),
                 values.get(LOOKBACK),
                 values.getOptional(OPEN_COST).map(MemorySize::getBytes).orElse(null),
                 // The stock source takes 0, like -1, for no limit.
-                get(LIMIT) <= 0 ? Packing.NO_LIMIT : get(LIMIT),
+                get(LIMIT) <= 0 ? SplitSettings.NO_LIMIT : get(LIMIT),
                 values.getOptional(WATERMARK_COLUMN)
                         .map(name -> EventTime.of(columns.find(name, "take event time from"), get(WATERMARK_UNIT)))
                         .orElse(null),
@@ -131,23 +131,24 @@ public final class StockOptions {
     /** Adds the start and the end that the options give. */
     void applyRange(SourceSettings settings) {
         Stream.of(SNAPSHOT_ID, END_ID)
-                .forEach(id -> values.getOptional(id).map(Range.Id::new).ifPresent(settings::end));
+                .forEach(id -> values.getOptional(id).map(SnapshotRange.Id::new).ifPresent(settings::end));
         Stream.of(TAG, END_TAG)
-                .forEach(tag -> values.getOptional(tag).map(Range.Tag::new).ifPresent(settings::end));
-        values.getOptional(AS_OF).map(Range.Time::new).ifPresent(settings::end);
+                .forEach(tag ->
+                        values.getOptional(tag).map(SnapshotRange.Tag::new).ifPresent(settings::end));
+        values.getOptional(AS_OF).map(SnapshotRange.Time::new).ifPresent(settings::end);
         Optional<Boolean> streaming = values.getOptional(STREAMING);
         if (streaming.orElse(false) && settings.hasEnd()) {
             throw new IllegalArgumentException(
                     "Cannot both follow the table (streaming=true) and end at a snapshot, tag or time. Remove one.");
         }
         if (!streaming.orElse(true)) {
-            settings.end(new Range.Latest());
+            settings.end(new SnapshotRange.Latest());
         }
         // The stock source includes the start when it follows a table, and leaves it out of a bounded range.
         boolean included = !settings.hasEnd() || values.contains(STRATEGY);
-        values.getOptional(START_ID).ifPresent(id -> settings.start(new Range.Id(id), included));
-        values.getOptional(START_TAG).ifPresent(tag -> settings.start(new Range.Tag(tag), included));
-        values.getOptional(START_TIME).ifPresent(time -> settings.start(new Range.Time(time), true));
+        values.getOptional(START_ID).ifPresent(id -> settings.start(new SnapshotRange.Id(id), included));
+        values.getOptional(START_TAG).ifPresent(tag -> settings.start(new SnapshotRange.Tag(tag), included));
+        values.getOptional(START_TIME).ifPresent(time -> settings.start(new SnapshotRange.Time(time), true));
         if (settings.hasStart() && Stream.of(SNAPSHOT_ID, TAG, AS_OF).anyMatch(values::contains)) {
             throw new IllegalArgumentException(
                     "Cannot read the table as of one snapshot, and also from a start. For a range, use end-snapshot-id or end-tag.");
@@ -169,9 +170,9 @@ public final class StockOptions {
     private void applyStrategy(SourceSettings settings, Strategy strategy) {
         switch (strategy) {
             case TABLE_SCAN_THEN_INCREMENTAL -> require(!settings.hasStart(), strategy, "takes no other start");
-            case INCREMENTAL_FROM_LATEST_SNAPSHOT -> settings.start(new Range.Latest(), true);
-            case INCREMENTAL_FROM_LATEST_SNAPSHOT_EXCLUSIVE -> settings.start(new Range.Latest(), false);
-            case INCREMENTAL_FROM_EARLIEST_SNAPSHOT -> settings.start(new Range.Earliest(), true);
+            case INCREMENTAL_FROM_LATEST_SNAPSHOT -> settings.start(new SnapshotRange.Latest(), true);
+            case INCREMENTAL_FROM_LATEST_SNAPSHOT_EXCLUSIVE -> settings.start(new SnapshotRange.Latest(), false);
+            case INCREMENTAL_FROM_EARLIEST_SNAPSHOT -> settings.start(new SnapshotRange.Earliest(), true);
             case INCREMENTAL_FROM_SNAPSHOT_ID ->
                 require(values.contains(START_ID), strategy, "needs start-snapshot-id");
             case INCREMENTAL_FROM_SNAPSHOT_TIMESTAMP ->

@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.split;
 
-import dev.lakeferry.common.internal.StateReader;
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
 import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.split;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileFormat;

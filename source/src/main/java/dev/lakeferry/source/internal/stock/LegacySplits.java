@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.stock;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -1,10 +1,10 @@
 package dev.lakeferry.source.internal.stock;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
-import dev.lakeferry.source.internal.enumerator.Page;
-import dev.lakeferry.source.internal.plan.Cursor;
+import dev.lakeferry.source.internal.enumerator.SplitPage;
 import dev.lakeferry.source.internal.plan.Partitions;
+import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.DeleteRef;
 import dev.lakeferry.source.internal.split.FileTask;
@@ -38,24 +38,24 @@ public final class StockImport {
     private StockImport() {}
 
     /** Half-read splits go back to the enumerator, so the readers start with no state, at any parallelism. */
-    public static EnumeratorState<IcebergSplit, Cursor> of(StockSourceState stock) {
+    public static EnumeratorState<IcebergSplit, ScanCursor> of(StockSourceState stock) {
         List<IcebergSplit> splits = new ArrayList<>();
         for (StockSplit split : stock.splits()) {
             splits.add(split("stock-" + splits.size(), split));
         }
-        Cursor.Stage stage = stock.following() ? Cursor.Stage.FOLLOWING : Cursor.Stage.ENDING;
-        var cursor = new Cursor(Cursor.UNKNOWN_TABLE, stage, stock.lastSnapshotId(), null, null, 0);
-        return new EnumeratorState<>(cursor, splits, List.of(), Page.Gate.NONE, true);
+        ScanCursor.Stage stage = stock.following() ? ScanCursor.Stage.FOLLOWING : ScanCursor.Stage.ENDING;
+        var cursor = new ScanCursor(ScanCursor.UNKNOWN_TABLE, stage, stock.lastSnapshotId(), null, null, 0);
+        return new EnumeratorState<>(cursor, splits, List.of(), SplitPage.Gate.NONE, true);
     }
 
     /** Ties a converted state to the job's table, before any of its splits is read. Other states stay as they are. */
-    public static EnumeratorState<IcebergSplit, Cursor> adopt(
-            EnumeratorState<IcebergSplit, Cursor> state, SourceSpec spec) {
-        Cursor cursor = state.cursor();
-        if (!cursor.tableUuid().equals(Cursor.UNKNOWN_TABLE)) {
+    public static EnumeratorState<IcebergSplit, ScanCursor> adopt(
+            EnumeratorState<IcebergSplit, ScanCursor> state, SourceSpec spec) {
+        ScanCursor cursor = state.cursor();
+        if (!cursor.tableUuid().equals(ScanCursor.UNKNOWN_TABLE)) {
             return state;
         }
-        if (cursor.stage() == Cursor.Stage.ENDING && !spec.range().bounded()) {
+        if (cursor.stage() == ScanCursor.Stage.ENDING && !spec.range().bounded()) {
             throw new Refusal(
                     "Cannot follow %s from this savepoint: the stock source made a bounded read, and did not store of which snapshot. Call bounded() to finish that read."
                             .formatted(spec.address()));
@@ -63,12 +63,12 @@ public final class StockImport {
         try (TableLoader loader = spec.address().open()) {
             checkSnapshot(cursor, loader.load());
         }
-        var adopted = new Cursor(spec.tableUuid(), cursor.stage(), cursor.snapshotId(), null, null, 0);
+        var adopted = new ScanCursor(spec.tableUuid(), cursor.stage(), cursor.snapshotId(), null, null, 0);
         return new EnumeratorState<>(adopted, state.open(), state.held(), state.gate(), state.used());
     }
 
     /** The last snapshot id is all that ties a stock source's state to a table. */
-    public static void checkSnapshot(Cursor cursor, Table table) {
+    public static void checkSnapshot(ScanCursor cursor, Table table) {
         Long snapshotId = cursor.snapshotId();
         if (snapshotId != null && table.snapshot(snapshotId) == null) {
             throw new Refusal(

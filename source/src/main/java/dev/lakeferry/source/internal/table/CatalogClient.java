@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import java.io.Closeable;
 import java.util.HashMap;
 import java.util.Map;

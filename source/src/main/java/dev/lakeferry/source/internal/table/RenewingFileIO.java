@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.table;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;

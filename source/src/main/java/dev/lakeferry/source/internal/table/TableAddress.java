@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.table;
 
-import dev.lakeferry.common.internal.Locations;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.Secrets;
 import java.io.Serializable;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;

@@ -2,8 +2,8 @@ package dev.lakeferry.source.internal.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.NavigableMap;

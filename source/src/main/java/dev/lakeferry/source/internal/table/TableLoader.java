@@ -2,9 +2,9 @@ package dev.lakeferry.source.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.common.internal.MissingJars;
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.common.internal.Secrets;
+import dev.lakeferry.common.MissingJars;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
 import java.io.Closeable;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;

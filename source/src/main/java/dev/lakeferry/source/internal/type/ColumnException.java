@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.type;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.types.Type;
 

@@ -10,8 +10,8 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import dev.lakeferry.source.internal.enumerator.Page.Gate;
-import dev.lakeferry.source.internal.enumerator.Page.Next;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
+import dev.lakeferry.source.internal.enumerator.SplitPage.Next;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -68,7 +68,7 @@ class WaveEnumeratorTest {
         enumerator.notifyCheckpointComplete(2);
         assertThat(assigned).isEmpty();
 
-        enumerator.handleSourceEvent(1, new GoingOn(2));
+        enumerator.handleSourceEvent(1, new ReaderActiveEvent(2));
         assertThat(assigned).containsExactly("0");
         enumerator.notifyCheckpointAborted(2);
         assertThat(assigned).containsExactly("0", "1");
@@ -79,10 +79,10 @@ class WaveEnumeratorTest {
         var enumerator = started(Gate.DRAINED, Duration.ofDays(1));
         enumerator.snapshotState(1);
         List.of(0, 1).forEach(reader -> enumerator.handleSplitRequest(reader, null));
-        enumerator.handleSourceEvent(1, new GoingOn(1));
+        enumerator.handleSourceEvent(1, new ReaderActiveEvent(1));
         assertThat(assigned).isEmpty();
 
-        enumerator.handleSourceEvent(0, new GoingOn(1));
+        enumerator.handleSourceEvent(0, new ReaderActiveEvent(1));
         assertThat(assigned).containsExactly("0");
     }
 
@@ -116,7 +116,7 @@ class WaveEnumeratorTest {
     }
 
     private static void goOn(WaveEnumerator<?, ?> enumerator, long checkpointId) {
-        List.of(0, 1).forEach(reader -> enumerator.handleSourceEvent(reader, new GoingOn(checkpointId)));
+        List.of(0, 1).forEach(reader -> enumerator.handleSourceEvent(reader, new ReaderActiveEvent(checkpointId)));
     }
 
     private WaveEnumerator<Split, Integer> started(Gate gate, Duration patience) {
@@ -134,10 +134,10 @@ class WaveEnumeratorTest {
                 })
                 .when(context)
                 .callAsync(any(), any());
-        var planner = new Planner<Split, Integer>() {
+        var planner = new SplitPlanner<Split, Integer>() {
             @Override
-            public Page<Split, Integer> next(Integer cursor) {
-                return new Page<>(List.of(new Split("" + cursor)), gate, cursor + 1, Next.NOW);
+            public SplitPage<Split, Integer> next(Integer cursor) {
+                return new SplitPage<>(List.of(new Split("" + cursor)), gate, cursor + 1, Next.NOW);
             }
 
             @Override
@@ -149,7 +149,7 @@ class WaveEnumeratorTest {
             public void close() {}
         };
         var enumerator = new WaveEnumerator<>(
-                context, planner, new Pace(Duration.ofSeconds(1), 0, patience), EnumeratorState.fresh(0));
+                context, planner, new EnumeratorSettings(Duration.ofSeconds(1), 0, patience), EnumeratorState.fresh(0));
         enumerator.start();
         return enumerator;
     }

@@ -7,7 +7,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.record.Records;
 import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.internal.type.FlinkTypes;

@@ -3,7 +3,7 @@ package dev.lakeferry.source.internal.format;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.read.TableFiles;
+import dev.lakeferry.source.internal.rows.TableFiles;
 import dev.lakeferry.source.internal.split.FileTask;
 import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.TimeMapping;

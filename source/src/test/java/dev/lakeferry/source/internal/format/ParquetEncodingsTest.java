@@ -6,7 +6,7 @@ import static dev.lakeferry.source.testing.RandomRecords.ALL_TYPES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.type.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;

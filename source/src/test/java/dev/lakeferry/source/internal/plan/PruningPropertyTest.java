@@ -2,14 +2,14 @@ package dev.lakeferry.source.internal.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.read.ReadContext;
-import dev.lakeferry.source.internal.read.SplitRows;
-import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TaskBatch;
+import dev.lakeferry.source.internal.spec.ChangeMode;
 import dev.lakeferry.source.internal.spec.Columns;
 import dev.lakeferry.source.internal.spec.Filters;
-import dev.lakeferry.source.internal.spec.Form;
-import dev.lakeferry.source.internal.spec.Packing;
 import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.internal.split.IcebergSplit;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.internal.type.TimeMapping;
@@ -115,7 +115,7 @@ class PruningPropertyTest {
                     now.select("id"),
                     Filters.normalize(filter, new Columns(now, true)),
                     TimeMapping.MICROS,
-                    Form.APPENDS,
+                    ChangeMode.APPENDS,
                     List.of());
             Read pruned = read(table, read);
             Read whole = read(table, read.withoutStatistics());
@@ -133,8 +133,8 @@ class PruningPropertyTest {
     private static Read read(TestTable table, ReadSpec read) throws IOException {
         Set<Long> ids = new TreeSet<>();
         int files = 0;
-        var epoch = Epoch.of(Epoch.Kind.DIFF, null, table.head());
-        try (var plan = new EpochPlan(table.table(), read, Packing.DEFAULT, 1, new DeleteManifests(), epoch);
+        var step = Step.of(Step.Kind.DIFF, null, table.head());
+        try (var plan = new StepPlan(table.table(), read, SplitSettings.DEFAULT, 1, new DeleteManifests(), step);
                 var reads = new ReadContext(TableAddress.at(table.location(), Map.of()))) {
             for (IcebergSplit split : plan.next().splits()) {
                 files += split.tasks().size();

@@ -3,8 +3,8 @@ package dev.lakeferry.source.internal.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.Refusal;
-import dev.lakeferry.source.internal.spec.Form;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.internal.spec.ChangeMode;
 import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.table.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
@@ -35,7 +35,7 @@ class RewriteTest {
     void aRewriteThatLeavesRowsOutDeletesThem(int version) {
         table = TestTable.create(folder, TestTable.ORDERS, version);
         table.append(0, 5);
-        LocalRead changes = following(settings -> settings.form(Form.UPSERTS));
+        LocalRead changes = following(settings -> settings.form(ChangeMode.UPSERTS));
 
         replaceAllWith(table.range(0, 3, "new")).commit();
 
@@ -69,7 +69,7 @@ class RewriteTest {
         RewriteFiles compaction = replaceAllWith(table.range(0, 6, "new"))
                 .dataSequenceNumber(table.table().currentSnapshot().sequenceNumber());
         table.delta(List.of(), racing);
-        LocalRead changes = following(settings -> settings.form(Form.UPSERTS));
+        LocalRead changes = following(settings -> settings.form(ChangeMode.UPSERTS));
 
         compaction.commit();
 
@@ -82,7 +82,7 @@ class RewriteTest {
         table = TestTable.orders(folder);
         table.append(0, 5);
         table.deleteAt(table.live().subList(0, 1), List.of());
-        LocalRead changes = following(settings -> settings.form(Form.UPSERTS));
+        LocalRead changes = following(settings -> settings.form(ChangeMode.UPSERTS));
 
         table.table()
                 .newRewrite()
@@ -108,7 +108,7 @@ class RewriteTest {
         var address = TableAddress.at(table.location(), watch.properties());
         List<LocalRead> reads = List.of(
                 new LocalRead(address, settings -> {}),
-                new LocalRead(address, settings -> settings.form(Form.RETRACTIONS)));
+                new LocalRead(address, settings -> settings.form(ChangeMode.RETRACTIONS)));
         reads.forEach(LocalRead::splits);
 
         table.table().rewriteManifests().clusterBy(file -> 0).commit();
@@ -130,7 +130,7 @@ class RewriteTest {
         table = TestTable.create(folder, TestTable.ORDERS, 3);
         table.append(0, 5);
         table.deleteAt(table.live().subList(4, 5), List.of());
-        LocalRead changes = following(settings -> settings.form(Form.UPSERTS));
+        LocalRead changes = following(settings -> settings.form(ChangeMode.UPSERTS));
 
         replaceAllWith(table.range(0, balances ? 4 : 3, "new")).commit();
         table.expireAllButHead();

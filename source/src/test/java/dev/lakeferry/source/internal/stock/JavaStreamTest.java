@@ -3,7 +3,7 @@ package dev.lakeferry.source.internal.stock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.StateReader;
+import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;

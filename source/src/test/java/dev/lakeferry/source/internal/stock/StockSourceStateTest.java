@@ -5,11 +5,11 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.common.internal.StateWriter;
+import dev.lakeferry.common.StateWriter;
 import dev.lakeferry.source.internal.plan.Partitions;
-import dev.lakeferry.source.internal.read.ReadContext;
-import dev.lakeferry.source.internal.read.SplitRows;
-import dev.lakeferry.source.internal.read.TaskBatch;
+import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.internal.spec.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.internal.split.DeleteRef;

@@ -1,5 +1,0 @@
-/** The job that compares a target with the Iceberg snapshot that it records. */
-@NullMarked
-package dev.lakeferry.app.verify;
-
-import org.jspecify.annotations.NullMarked;

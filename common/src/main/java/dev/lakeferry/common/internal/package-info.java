@@ -1,5 +1,0 @@
-/** Helpers that the source and the sink share. Nothing here is supported for outside use. */
-@NullMarked
-package dev.lakeferry.common.internal;
-
-import org.jspecify.annotations.NullMarked;

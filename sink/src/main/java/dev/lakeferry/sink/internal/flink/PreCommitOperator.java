@@ -1,0 +1,156 @@
+package dev.lakeferry.sink.internal.flink;
+
+import dev.lakeferry.sink.internal.commit.CommitRecovery;
+import dev.lakeferry.sink.internal.state.Committable;
+import dev.lakeferry.sink.internal.state.PreCommitState;
+import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.Written;
+import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.internal.write.SmallFileCompactor;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers all writers' files into exactly one committable for each checkpoint, empty or not, and a last one at the end
+ * of input. It runs at parallelism 1, and holds no files when a checkpoint passes.
+ */
+@SuppressWarnings("NullAway.Init") // Set in initializeState().
+final class PreCommitOperator extends TableOperator<CommittableMessage<Written>, CommittableMessage<Committable>>
+        implements BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean checkpointed;
+    private transient ListState<PreCommitState> state;
+    private transient Committable.Origin origin;
+    private transient List<Written> messages;
+    private transient @Nullable SmallFileCompactor smallFiles;
+    private transient @Nullable Long watermark;
+    private transient long previous;
+    private transient long lastId;
+    private transient boolean ended;
+
+    PreCommitOperator(SinkPlan plan, boolean checkpointed) {
+        super(plan);
+        this.checkpointed = checkpointed;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        state = SinkStates.preCommit(context.getOperatorStateStore());
+        origin = new Committable.Origin(plan.tableId(), commitUser(), commitUser());
+        messages = new ArrayList<>();
+        previous = Committable.NONE;
+        lastId = context.getRestoredCheckpointId().orElse(0);
+        for (PreCommitState restored : state.get()) {
+            origin = new Committable.Origin(plan.tableId(), restored.job(), commitUser());
+            previous = restored.previous();
+            recover(restored);
+        }
+        if (SmallFileCompactor.isNeeded(table().table())) {
+            smallFiles = new SmallFileCompactor(plan.settings().table(), table().table());
+            getMetricGroup().gauge("compactionBacklog", (Gauge<Long>) smallFiles::backlog);
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<CommittableMessage<Written>> element) {
+        if (element.getValue() instanceof CommittableWithLineage<Written> written) {
+            messages.add(written.getCommittable());
+        }
+    }
+
+    /** The watermark that ends the input says nothing of event time. */
+    @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        if (mark.getTimestamp() != Long.MAX_VALUE) {
+            watermark = mark.getTimestamp();
+        }
+        super.processWatermark(mark);
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+        if (!ended) {
+            if (smallFiles != null) {
+                smallFiles.poll().forEach(merged -> messages.add(new Written(merged, null, Long.MAX_VALUE)));
+            }
+            emit(checkpointId);
+        }
+    }
+
+    /** No checkpoint with a lower id than this can still follow, so the next one to complete commits it. */
+    @Override
+    public void endInput() throws Exception {
+        ended = true;
+        String atEnd = plan.schema().options().get(TableSupport.END_INPUT_WATERMARK);
+        if (atEnd != null) {
+            watermark = Long.parseLong(atEnd.strip());
+        }
+        emit(lastId + 1);
+    }
+
+    /** Without checkpoints Flink commits at the end of input, and a savepoint after that finds the committer empty. */
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        Committable closing = ended && !checkpointed ? committable(List.of()) : null;
+        state.update(List.of(new PreCommitState(origin.job(), previous, closing, null)));
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(smallFiles, super::close);
+    }
+
+    private void recover(PreCommitState restored) throws Exception {
+        Committable closing = restored.closing();
+        if (closing == null) {
+            return;
+        }
+        var recovery = new CommitRecovery(table().table(), plan.tableId(), commitUser(), lastId);
+        try {
+            if (restored.handover() == null) {
+                recovery.recover(closing);
+            } else {
+                recovery.takeOver(restored.handover(), closing);
+            }
+        } catch (Exception e) {
+            throw plan.failure("commit to", e);
+        }
+    }
+
+    @SuppressWarnings("deprecation") // The only constructor of the summary that Flink 1.20 has.
+    private void emit(long id) throws Exception {
+        lastId = id;
+        Committable committable = committable(List.copyOf(messages));
+        messages.clear();
+        if (committable.hasNewFiles()) {
+            previous = id;
+        }
+        output.collect(new StreamRecord<>(new CommittableSummary<>(0, 1, id, 1, 1, 0)));
+        output.collect(new StreamRecord<>(new CommittableWithLineage<>(committable, id, 0)));
+    }
+
+    private Committable committable(List<Written> written) throws Exception {
+        try {
+            Long latest = table().table().snapshotManager().latestSnapshotId();
+            long base = written.stream().mapToLong(Written::snapshot).reduce(latest == null ? 0 : latest, Math::min);
+            List<CommitMessage> files = written.stream().map(Written::message).toList();
+            return new Committable(origin, lastId, ended, previous, base, watermark, files, Written.bases(written));
+        } catch (RuntimeException e) {
+            throw plan.failure("read", e);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.lakeferry.sink.internal.flink;
+
+import dev.lakeferry.sink.internal.state.SinkStates;
+import dev.lakeferry.sink.internal.state.WrittenPartitions;
+import dev.lakeferry.sink.internal.write.BucketWriters;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands before each writer and does what a Sink V2 writer cannot: it holds state that every subtask sees, and knows
+ * the checkpoint's id and the folders to spill to.
+ */
+@SuppressWarnings("NullAway.Init") // Set in initializeState().
+final class WriterContextOperator extends TableOperator<WriterInput, WriterInput> implements BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean isGate;
+    private transient @Nullable ListState<WrittenPartitions> state;
+    private transient @Nullable WrittenPartitions restored;
+    private transient Set<Integer> written;
+    private transient boolean all;
+    private transient boolean begun;
+    private transient boolean ended;
+
+    WriterContextOperator(SinkPlan plan, boolean isGate) {
+        super(plan);
+        this.isGate = isGate;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        if (isGate) {
+            passGate(context);
+        }
+        written = new HashSet<>();
+        OperatorStateStore store = context.getOperatorStateStore();
+        boolean hasState = store.getRegisteredStateNames().contains(SinkStates.PARTITIONS_STATE);
+        if (hasState || BucketWriters.dependsOnCompaction(plan.options())) {
+            state = SinkStates.partitions(store);
+            if (hasState) {
+                restore(state.get());
+            }
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<WriterInput> element) throws Exception {
+        begin();
+        if (state != null) {
+            written.add(((WriterInput.Row) element.getValue()).partitionHash());
+        }
+        output.collect(element);
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+        begin();
+        if (!ended) {
+            output.collect(new StreamRecord<>(new WriterInput.Checkpoint(checkpointId)));
+        }
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        begin();
+        ended = true;
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        if (state != null) {
+            state.update(List.of(new WrittenPartitions(all, written)));
+        }
+    }
+
+    /** Every subtask reads the whole set, and keeps its share for the next checkpoint. */
+    private void restore(Iterable<WrittenPartitions> parts) {
+        Set<Integer> hashes = new HashSet<>();
+        for (WrittenPartitions part : parts) {
+            all |= part.all();
+            hashes.addAll(part.hashes());
+        }
+        restored = new WrittenPartitions(all, hashes);
+        TaskInfo task = getRuntimeContext().getTaskInfo();
+        written = hashes.stream()
+                .filter(hash -> Math.floorMod(hash, task.getNumberOfParallelSubtasks()) == task.getIndexOfThisSubtask())
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    /** Any input has passed the gate. A restore that left no list, as from a converted savepoint, covers all. */
+    private void begin() throws Exception {
+        if (begun) {
+            return;
+        }
+        begun = true;
+        if (state != null && restored == null) {
+            all = plan.gate(table(), getRuntimeContext().getJobInfo()).wasRestored();
+        }
+        var folders = List.of(
+                getContainingTask().getEnvironment().getTaskManagerInfo().getTmpDirectories());
+        output.collect(new StreamRecord<>(
+                new WriterInput.Begin(folders, restored == null ? new WrittenPartitions(all, Set.of()) : restored)));
+    }
+}

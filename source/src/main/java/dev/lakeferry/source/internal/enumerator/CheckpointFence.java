@@ -1,0 +1,34 @@
+package dev.lakeferry.source.internal.enumerator;
+
+/**
+ * Knows whether a checkpoint has completed behind every row handed out so far. A checkpoint counts if it was taken
+ * while no reader had work: its barriers then follow all those rows through every channel.
+ */
+final class CheckpointFence {
+    private static final long UNARMED = Long.MAX_VALUE;
+
+    private boolean passed;
+    private long armedAt = UNARMED;
+
+    CheckpointFence(boolean passed) {
+        this.passed = passed;
+    }
+
+    boolean passed() {
+        return passed;
+    }
+
+    /** Rows are, or may again be, on their way. */
+    void reset() {
+        passed = false;
+        armedAt = UNARMED;
+    }
+
+    void checkpointTakenWhileIdle(long checkpointId) {
+        armedAt = Math.min(armedAt, checkpointId);
+    }
+
+    void checkpointCompleted(long checkpointId) {
+        passed |= checkpointId >= armedAt;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.lakeferry.source.internal.plan;
+
+import dev.lakeferry.source.internal.split.FileTask;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.ContentFile;
+
+/**
+ * One file that a wave reads.
+ *
+ * @param rows no more rows than this come of it
+ */
+@Internal
+public record FileChange(ManifestPosition place, ContentFile<?> file, FileTask task, long rows) {}

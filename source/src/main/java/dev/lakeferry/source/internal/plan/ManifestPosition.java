@@ -1,0 +1,18 @@
+package dev.lakeferry.source.internal.plan;
+
+import java.util.Comparator;
+import org.apache.flink.annotation.Internal;
+
+/** A file's place in the order in which a wave is planned. Manifests never change, so a place holds after a restore. */
+@Internal
+public record ManifestPosition(long time, int manifest, long entry) implements Comparable<ManifestPosition> {
+    public static final ManifestPosition START = new ManifestPosition(Long.MIN_VALUE, Integer.MIN_VALUE, 0);
+    private static final Comparator<ManifestPosition> ORDER = Comparator.comparingLong(ManifestPosition::time)
+            .thenComparingInt(ManifestPosition::manifest)
+            .thenComparingLong(ManifestPosition::entry);
+
+    @Override
+    public int compareTo(ManifestPosition other) {
+        return ORDER.compare(this, other);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.lakeferry.source.internal.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.internal.format.FileRows;
+import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** The rows of one split, batch by batch, from its resume point. */
+@Internal
+public final class SplitRows implements Closeable {
+    private final TableFiles files;
+    private final ReadSpec read;
+    private final List<FileTask> tasks;
+    private final List<RoaringBitmap> wanted;
+    private final int firstWanted;
+    private final RowShape shape;
+    private int task;
+    private long toSkip;
+    private @Nullable FileRows rows;
+
+    /** Reads the split's deletes, which can take long. */
+    public SplitRows(TableFiles files, ReadSpec read, EqualityKeys equalityKeys, IcebergSplit split)
+            throws IOException {
+        Resume resume = split.resume();
+        this.files = files;
+        this.read = read;
+        this.tasks = split.tasks();
+        this.task = resume.task();
+        this.toSkip = resume.skipRows();
+        this.shape = new RowShape(read, files.table().name());
+        // A join needs the finished tasks too.
+        this.firstWanted = split.joined() ? 0 : task;
+        this.wanted = new WantedRows(files, read, equalityKeys).of(tasks.subList(firstWanted, tasks.size()));
+        if (split.joined()) {
+            new KeyJoin(files, read).apply(tasks, wanted);
+        }
+        if (task < tasks.size()) {
+            wanted.get(task - firstWanted).remove(0L, resume.position());
+        }
+    }
+
+    /** The next batch, or null at the end of the split. */
+    public @Nullable TaskBatch next() throws IOException {
+        for (; task < tasks.size(); task++) {
+            FileTask current = tasks.get(task);
+            RoaringBitmap positions = wanted.get(task - firstWanted);
+            // A file that is listed as empty is opened too, since opening is what checks the count.
+            if (rows == null && (!positions.isEmpty() || current.file().rows() == 0)) {
+                Schema columns = shape.keysOnly(current.side()) ? read.keyColumns() : read.output();
+                rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
+            }
+            long toSkipBefore = toSkip;
+            for (RowBatch batch = rows == null ? null : rows.next();
+                    batch != null;
+                    batch = requireNonNull(rows).next()) {
+                int skipped = (int) Math.min(toSkip, batch.size());
+                toSkip -= skipped;
+                if (skipped < batch.size()) {
+                    return new TaskBatch(task, current, batch, skipped, shape);
+                }
+                batch.recycle();
+            }
+            // Iceberg 1.11 may count from a file with no rows that comes before the one it was reading.
+            if (toSkip > 0 && toSkip < toSkipBefore) {
+                throw new Refusal(
+                        "Cannot go on reading %s: the stock source had emitted more rows of it than this job finds there. Give this job the filter that the stock job had."
+                                .formatted(current.file().path()));
+            }
+            close();
+        }
+        return null;
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (rows != null) {
+            rows.close();
+            rows = null;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.lakeferry.source.internal.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.split.FileTask;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/** Rows of one task, as a cursor. It is made on the fetcher's thread and walked on the task's. */
+@Internal
+public final class TaskBatch {
+    private final int taskIndex;
+    private final FileTask task;
+    private final RowBatch batch;
+    private final RowShape shape;
+    private int next;
+    private @Nullable RowData row;
+
+    TaskBatch(int taskIndex, FileTask task, RowBatch batch, int first, RowShape shape) {
+        this.taskIndex = taskIndex;
+        this.task = task;
+        this.batch = batch;
+        this.next = first;
+        this.shape = shape;
+    }
+
+    /** Moves to the next row; false at the end. */
+    public boolean advance() {
+        while (next < batch.size()) {
+            row = shape.shape(batch.row(next++), task);
+            if (row != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The current row, with its kind. It is valid until {@link #advance}. */
+    public RowData row() {
+        return requireNonNull(row);
+    }
+
+    public int taskIndex() {
+        return taskIndex;
+    }
+
+    /** The current row's position in its file. */
+    public long position() {
+        return batch.position(next - 1);
+    }
+
+    public void recycle() {
+        batch.recycle();
+    }
+}

@@ -1,0 +1,40 @@
+package dev.lakeferry.source.internal.spec;
+
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How files become splits. Where a size is null, the table's {@code read.split.*} property holds.
+ *
+ * @param limit the most rows to read; {@link #NO_LIMIT} for all
+ * @param eventTime if given, each split is one file, and they are handed out in time order
+ * @param trustKey whether the user vouches that no two rows share a key, so that no plan searches for them
+ */
+@Internal
+public record SplitSettings(
+        @Nullable Long splitSize,
+        @Nullable Integer lookback,
+        @Nullable Long openFileCost,
+        long limit,
+        @Nullable EventTime eventTime,
+        PlanLimits budget,
+        boolean trustKey)
+        implements Serializable {
+    public static final long NO_LIMIT = Long.MAX_VALUE;
+    public static final SplitSettings DEFAULT = new SplitSettings(null, null, null, NO_LIMIT, null, PlanLimits.DEFAULT);
+
+    public SplitSettings(
+            @Nullable Long splitSize,
+            @Nullable Integer lookback,
+            @Nullable Long openFileCost,
+            long limit,
+            @Nullable EventTime eventTime,
+            PlanLimits budget) {
+        this(splitSize, lookback, openFileCost, limit, eventTime, budget, false);
+    }
+
+    public SplitSettings trustingKey(boolean trust) {
+        return new SplitSettings(splitSize, lookback, openFileCost, limit, eventTime, budget, trust);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.lakeferry.sync;
+
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.source.internal.plan.SnapshotHistory;
+import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.sync.internal.table.Position;
+import dev.lakeferry.sync.internal.table.ReloadRule;
+import dev.lakeferry.sync.internal.table.SourceLag;
+import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncRequest;
+import dev.lakeferry.sync.internal.table.SyncSetup;
+import dev.lakeferry.sync.internal.table.TargetState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** Works out a {@link SyncStatus}, with the checks that a sync would make. */
+final class StatusCheck {
+    private StatusCheck() {}
+
+    /** The request's own columns and rows count only for a target that has no position yet. */
+    static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open) {
+        // In this order, or a running sync could record a snapshot that the source as loaded lacks.
+        FileStoreTable table = open.table();
+        TargetState target = TargetState.of(table);
+        Table source = loader.load();
+        Position position = target.position();
+        SyncDefinition definition = position == null ? request.typed() : position.definition();
+        var history = new SnapshotHistory(source, definition.branch());
+        Snapshot head = null;
+        String problem = null;
+        try {
+            head = history.head();
+            open.requireAtomicCommits();
+            SyncSetup.check(
+                    new SyncRequest(
+                            request.source(),
+                            request.target(),
+                            definition.withRenames(List.of()),
+                            false,
+                            Map.of(),
+                            false,
+                            false,
+                            false,
+                            Duration.ZERO),
+                    source,
+                    target);
+        } catch (Refusal | IllegalArgumentException e) {
+            problem = e.getMessage();
+        }
+        Long headId = head == null ? null : head.snapshotId();
+        Long at = target.sourceSnapshot();
+        String note = null;
+        if (position != null && problem == null) {
+            note = position.expiredIn(source)
+                    ? "The target's snapshot has expired in the source, so sync loads the table anew."
+                    : whyNotEqual(table, target);
+        }
+        boolean current = problem == null
+                && note == null
+                && Objects.equals(at, headId)
+                && ReloadRule.fit(source, definition, table, target);
+
+        SourceLag lag = SourceLag.of(source, history, at, head);
+        return new SyncStatus(
+                headId,
+                position != null,
+                at,
+                target.latest() == null ? null : Long.valueOf(target.latestId()),
+                current,
+                lag.snapshots(),
+                Duration.ofMillis(lag.millis()),
+                target.duplicates(),
+                problem,
+                note);
+    }
+
+    /** Why a target that nobody else has changed does not read as the snapshot that it records; null if it does. */
+    static @Nullable String whyNotEqual(FileStoreTable table, TargetState target) {
+        long duplicates = target.duplicates();
+        if (duplicates > 0) {
+            return String.format(
+                    Locale.ROOT,
+                    "The source has duplicate keys: the target holds one row for each key, and lacks %,d %s. 'lakeferry verify' lists the keys.",
+                    duplicates,
+                    duplicates == 1 ? "row" : "rows");
+        }
+        return target.hidesRows(table)
+                ? "The target's newest rows stay hidden until their compaction, which sync finishes."
+                : null;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.lakeferry.sync.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.write.SmallFileCompactor;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.Collector;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.paimon.tag.TagBatchCreation;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers every writer's files, and publishes the step. There is one for the job. */
+@SuppressWarnings("try") // Flink's close() declares Exception.
+final class CommitFunction extends StepFunction {
+    private static final long serialVersionUID = 1L;
+
+    private transient @Nullable List<CommitMessage> messages;
+    private transient @Nullable SmallFileCompactor compactor;
+    private transient long duplicates;
+    private transient long commits;
+    private transient long bytes;
+    private transient long commitMillis;
+
+    CommitFunction(SyncContext sync) {
+        super(sync, true);
+    }
+
+    @Override
+    public void open(OpenContext context) {
+        MetricGroup metrics = getRuntimeContext().getMetricGroup();
+        metrics.gauge("commits", (Gauge<Long>) () -> commits);
+        metrics.gauge("bytesCommitted", (Gauge<Long>) () -> bytes);
+        metrics.gauge("lastCommitMillis", (Gauge<Long>) () -> commitMillis);
+    }
+
+    @Override
+    void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) {
+        messages = new ArrayList<>();
+        duplicates = next.to().duplicates();
+    }
+
+    @Override
+    void accept(SyncRecord record, Collector<SyncRecord> out) throws IOException {
+        if (record.kind == SyncRecord.Kind.DUPLICATES) {
+            duplicates += record.duplicates();
+        } else {
+            requireNonNull(messages).add(record.files());
+        }
+    }
+
+    @Override
+    void end(SyncStep done, Collector<SyncRecord> out) throws Exception {
+        FileStoreTable table = table(done);
+        var commit = new StepCommitter(sync, table);
+        sync.checkDuplicates(duplicates, done.schema());
+        long start = System.nanoTime();
+        commit.publish(done, done.to().withDuplicates(duplicates), requireNonNull(messages));
+        commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        commits++;
+        bytes += messages.stream()
+                .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
+                .mapToLong(DataFileMeta::fileSize)
+                .sum();
+        // A run that has just loaded the table, perhaps by copying its files, does not stay to write it all again.
+        boolean loadedOnce = sync.request().once() && (done.base().positionId().isEmpty() || done.overwrite());
+        if (SmallFileCompactor.isNeeded(table) && !loadedOnce) {
+            if (compactor == null) {
+                compactor = new SmallFileCompactor(sync.request().target(), table);
+            }
+            commit.compact(done, sync.request().once() ? compactor.finish() : compactor.poll());
+        }
+        if (sync.request().once() && table.coreOptions().tagCreationMode() == CoreOptions.TagCreationMode.BATCH) {
+            new TagBatchCreation(table).createTag();
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (compactor != null) {
+            compactor.close();
+        }
+        super.close();
+    }
+}

@@ -1,0 +1,178 @@
+package dev.lakeferry.sync.internal.job;
+
+import dev.lakeferry.sink.internal.commit.Increments;
+import dev.lakeferry.sync.internal.table.Position;
+import dev.lakeferry.sync.internal.table.PositionPin;
+import dev.lakeferry.sync.internal.table.ResyncTag;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import dev.lakeferry.sync.internal.table.TargetState;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.index.IndexFileMeta;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.paimon.table.sink.TableCommitImpl;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Publishes a step's rows and its position in one snapshot, and only onto the position that it was planned from. */
+@SuppressWarnings("try") // Paimon's close() declares Exception.
+@Internal
+public final class StepCommitter {
+    private static final Logger LOG = LoggerFactory.getLogger(StepCommitter.class);
+    private static final int ATTEMPTS = 10;
+
+    private final SyncContext sync;
+    private final FileStoreTable table;
+
+    public StepCommitter(SyncContext sync, FileStoreTable table) {
+        this.sync = sync;
+        this.table = table;
+    }
+
+    public void publish(SyncStep step, Position to, List<CommitMessage> written) throws Exception {
+        for (int attempt = 1; ; attempt++) {
+            TargetState state = TargetState.of(table);
+            sync.checkTarget(state);
+            List<CommitMessage> messages = new ArrayList<>(removals(step));
+            messages.addAll(stillValid(step, state, written));
+            if (state.position() == null) {
+                PositionPin.move(table, state.latestId() + 1);
+            }
+            if (sync.resyncs(state) && sync.resyncTag() != null && state.latest() != null) {
+                ResyncTag.keep(table, sync.resyncTag(), state.latest());
+            }
+            try (TableCommitImpl commit =
+                    ExactCommit.after(state.latestId(), table).newCommit(sync.run())) {
+                commit.ignoreEmptyCommit(false).withOverwrite(step.overwrite() ? Map.of() : null);
+                commit.commit(
+                        new ManifestCommittable(step.number(), step.span().watermark(), messages, to.toProperties()));
+            } catch (RuntimeException e) {
+                // Only a race that another commit won is handled here. For the rest, a restart reads what is in the
+                // table.
+                TargetState after = TargetState.of(table);
+                boolean raced = after.filesSince(table, state.latest(), step::knows) != TargetState.Files.UNTOUCHED;
+                if (!after.id().equals(to.id())) {
+                    if (attempt < ATTEMPTS && after.latestId() != state.latestId()) {
+                        continue;
+                    }
+                    throw e;
+                }
+                if (!raced) {
+                    throw e;
+                }
+                LOG.info(
+                        "Left out a compaction of {}: another job committed first.",
+                        sync.request().target());
+            }
+            // Never past this snapshot, which the next step may be planned on: see TargetWatch.look.
+            PositionPin.move(table, state.latestId() + 1);
+            if (PositionPin.needsTag(state.schema())) {
+                PositionPin.tag(table, TargetState.of(table));
+            }
+            LOG.info(
+                    "Committed Iceberg snapshot {} to {} as Paimon snapshot {}.",
+                    to.snapshotId(),
+                    sync.request().target(),
+                    state.latestId() + 1);
+            return;
+        }
+    }
+
+    /** What may be committed of the writers' files, now that other jobs may have worked on the table. */
+    private List<CommitMessage> stillValid(SyncStep step, TargetState state, List<CommitMessage> written)
+            throws IOException {
+        if (!state.id().equals(step.base().positionId())) {
+            throw again("its position has moved");
+        }
+        if (step.overwrite()) {
+            // Readers of compacted-full look for a compaction's own snapshot.
+            CoreOptions options = table.coreOptions();
+            boolean apart = options.fullCompactionDeltaCommits() != null && !options.needLookup();
+            return apart
+                    ? written
+                    : written.stream().map(StepCommitter::compacted).toList();
+        }
+        if (sync.buckets() == BucketMode.BUCKET_UNAWARE) {
+            return written;
+        }
+        return switch (state.filesSince(table, step.base().snapshot(), step::knows)) {
+            case UNTOUCHED -> written;
+            // A deletion vector for a file that is gone would leave its rows showing. The next step's writers compact
+            // anew.
+            case COMPACTED -> Increments.newFiles(written);
+            case REPLACED -> throw again("another job has replaced its files");
+        };
+    }
+
+    private IOException again(String reason) {
+        return new IOException("Cannot commit to %s: %s, so the step is done again."
+                .formatted(sync.request().target(), reason));
+    }
+
+    /** Commits merged small files. They change no row, so if their inputs are gone they are dropped. */
+    void compact(SyncStep step, List<CommitMessage> merged) throws Exception {
+        for (CommitMessage message : merged) {
+            try (TableCommitImpl commit = table.newCommit(sync.run() + "-compaction")) {
+                commit.commit(step.number(), List.of(message));
+            } catch (RuntimeException e) {
+                LOG.info(
+                        "Left out a compaction of {}.",
+                        table.name(),
+                        sync.request().target().failure("compact", e));
+            }
+        }
+    }
+
+    /** The files that the replaced partitions hold now. */
+    private List<CommitMessage> removals(SyncStep step) {
+        if (step.replaced().isEmpty()) {
+            return List.of();
+        }
+        Set<BinaryRow> replaced = Set.copyOf(step.replaced());
+        return table.store().newScan().withPartitionFilter(step.replaced()).plan().files().stream()
+                .filter(file -> replaced.contains(file.partition()))
+                .<CommitMessage>map(file -> new CommitMessageImpl(
+                        file.partition(),
+                        file.bucket(),
+                        file.totalBuckets(),
+                        new DataIncrement(List.of(), List.of(file.file()), List.of()),
+                        CompactIncrement.emptyIncrement()))
+                .toList();
+    }
+
+    /**
+     * A bucket's files as its compaction left them. Paimon would commit that compaction as a second snapshot, and until
+     * then a table with deletion vectors would read as empty.
+     */
+    private static CommitMessage compacted(CommitMessage message) {
+        var bucket = (CommitMessageImpl) message;
+        DataIncrement data = bucket.newFilesIncrement();
+        CompactIncrement compaction = bucket.compactIncrement();
+        Map<String, DataFileMeta> files = new LinkedHashMap<>();
+        data.newFiles().forEach(file -> files.put(file.fileName(), file));
+        compaction.compactBefore().forEach(file -> files.remove(file.fileName()));
+        compaction.compactAfter().forEach(file -> files.put(file.fileName(), file));
+        List<IndexFileMeta> indexes = new ArrayList<>(data.newIndexFiles());
+        indexes.addAll(compaction.newIndexFiles());
+        return new CommitMessageImpl(
+                bucket.partition(),
+                bucket.bucket(),
+                bucket.totalBuckets(),
+                new DataIncrement(List.copyOf(files.values()), List.of(), List.of(), indexes, List.of()),
+                CompactIncrement.emptyIncrement());
+    }
+}

@@ -1,0 +1,91 @@
+package dev.lakeferry.sync.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import java.io.IOException;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.functions.RichFlatMapFunction;
+import org.apache.flink.util.Collector;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** An operator that works step by step. It has all of a step once each of its senders has ended it. */
+@SuppressWarnings("try") // Flink's close() declares Exception.
+abstract class StepFunction extends RichFlatMapFunction<SyncRecord, SyncRecord> {
+    private static final long serialVersionUID = 1L;
+
+    final SyncContext sync;
+    private final boolean fromAll;
+    private transient @Nullable OpenTable target;
+    private transient @Nullable SyncStep step;
+    private transient int ended;
+
+    /** With {@code fromAll}, every task before this one sends to it; without, only the one that it is chained to. */
+    StepFunction(SyncContext sync, boolean fromAll) {
+        this.sync = sync;
+        this.fromAll = fromAll;
+    }
+
+    abstract void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) throws Exception;
+
+    abstract void accept(SyncRecord record, Collector<SyncRecord> out) throws Exception;
+
+    abstract void end(SyncStep done, Collector<SyncRecord> out) throws Exception;
+
+    /** The target, as of the step's schema. */
+    final FileStoreTable table(SyncStep of) throws IOException {
+        if (target == null) {
+            target = sync.request().target().load();
+        }
+        return target.withSchema(of.schema()).table();
+    }
+
+    @Override
+    public final void flatMap(SyncRecord record, Collector<SyncRecord> out) {
+        try {
+            if (record.kind == SyncRecord.Kind.BEGIN) {
+                SyncStep next = SyncStep.fromBytes(record.bytes);
+                if (!next.sameAs(step)) {
+
+                    if (step != null && ended < senders(step)) {
+                        throw new IOException(
+                                "Cannot begin a step before the last one has ended. Both are done again.");
+                    }
+                    step = next;
+                    ended = 0;
+                    begin(next, record, out);
+                }
+            } else if (record.kind != SyncRecord.Kind.END) {
+                accept(record, out);
+            } else if (++ended == senders(requireNonNull(step))) {
+                end(requireNonNull(step), out);
+            }
+        } catch (Exception e) {
+            throw FailureClassifier.report(sync, step, e);
+        }
+    }
+
+    private int senders(SyncStep of) {
+        return fromAll ? of.channels() : 1;
+    }
+
+    /** This task's number. Rows are addressed by it, so all operators must be as parallel as the source. */
+    final int channel(SyncStep of) {
+        TaskInfo task = getRuntimeContext().getTaskInfo();
+        if (task.getNumberOfParallelSubtasks() != of.channels()) {
+            throw new Refusal("Cannot run with %s readers and %s writers. Give all operators one parallelism."
+                    .formatted(of.channels(), task.getNumberOfParallelSubtasks()));
+        }
+        return task.getIndexOfThisSubtask();
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (target != null) {
+            target.close();
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package dev.lakeferry.sync.internal.job;
+
+import dev.lakeferry.source.internal.reader.Batches;
+import dev.lakeferry.source.internal.reader.RequestingReader;
+import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/** Reads or copies a step's files. Its elements are batches of rows, or records that are ready to send. */
+@SuppressWarnings("try") // SourceReader declares close() so.
+final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSplit, SyncSplit> {
+    private final SyncContext sync;
+    private final FileCopier copier;
+    private @Nullable SyncStep step;
+
+    SyncSourceReader(SourceReaderContext context, SyncContext sync, boolean shuffled) {
+        this(
+                context,
+                sync,
+                shuffled,
+                new ReadContext(sync.request().source()),
+                new FileCopier(sync.request().target()));
+    }
+
+    private SyncSourceReader(
+            SourceReaderContext context, SyncContext sync, boolean shuffled, ReadContext reads, FileCopier copier) {
+        super(context, reads, split -> open(split, reads, copier), new SyncRecordEmitter(shuffled));
+        this.sync = sync;
+        this.copier = copier;
+    }
+
+    private static Batches<Object> open(SyncSplit split, ReadContext reads, FileCopier copier) throws IOException {
+        if (split.work() == SyncSplit.Work.END) {
+            return Batches.single(new SyncRecord(SyncRecord.Kind.END));
+        }
+        if (split.work() == SyncSplit.Work.COPY) {
+            FileTask task = split.files().tasks().get(0);
+            CommitMessage copy = copier.copy(
+                    split.step(), task, reads, reads.filesFor(split.files()).input(task.file()));
+            if (copy != null) {
+                return Batches.single(SyncRecord.of(copy));
+            }
+        }
+        return Batches.of(reads.open(split.files(), split.step().read()), batch -> batch);
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<SyncRecord> output) {
+        try {
+            return super.pollNext(output);
+        } catch (Exception e) {
+            throw FailureClassifier.report(sync, step, e);
+        }
+    }
+
+    @Override
+    public List<SyncSplit> snapshotState(long checkpointId) {
+        super.snapshotState(checkpointId);
+        return List.of();
+    }
+
+    @Override
+    protected SyncSplit initializedState(SyncSplit split) {
+        step = split.step();
+        return split;
+    }
+
+    @Override
+    protected SyncSplit toSplitType(String splitId, SyncSplit split) {
+        return split;
+    }
+
+    @Override
+    public void close() throws Exception {
+        try (copier) {
+            super.close();
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.lakeferry.sync.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.sync.internal.table.MirroredColumns;
+import dev.lakeferry.sync.internal.table.NewTarget;
+import java.util.List;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.types.RowKind;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.schema.TableSchema;
+import org.jspecify.annotations.Nullable;
+
+/** Tells which partition of the target a source file's rows go to, where its own partition decides that. */
+final class TargetPartitions {
+    private final ReadSpec read;
+    private final List<Integer> ids;
+    private final RowEncoder encoder;
+    private final BucketRouter router;
+
+    TargetPartitions(ReadSpec read, TableSchema schema) {
+        this.read = read;
+        this.ids = requireNonNull(MirroredColumns.of(schema)).idsOf(schema.partitionKeys());
+        this.encoder = new RowEncoder(read.rowType(), schema);
+        this.router = new BucketRouter(schema);
+    }
+
+    /** Whether every file of this spec lies in one partition of the target. */
+    boolean decidedBy(PartitionSpec spec) {
+        return ids.stream()
+                .allMatch(id -> spec.getFieldsBySourceId(id).stream()
+                        .anyMatch(field -> field.transform().isIdentity()));
+    }
+
+    /** Null if the file may hold rows of several. */
+    @Nullable
+    BinaryRow of(FileTask task) {
+        // A delete is the one kind of row that the encoder takes with its other columns empty.
+        var row = new GenericRowData(RowKind.DELETE, read.output().columns().size());
+        for (int id : ids) {
+            Type type = read.output().findType(id);
+            if (!task.constants().containsKey(id) || !NewTarget.PARTITION_TYPES.contains(type.typeId())) {
+                return null;
+            }
+            Object value = Conversions.fromByteBuffer(type, task.constants().get(id));
+            row.setField(
+                    read.indexOf(id),
+                    value instanceof CharSequence text ? StringData.fromString(text.toString()) : value);
+        }
+        return router.of(encoder.encode(row)).partition().copy();
+    }
+}

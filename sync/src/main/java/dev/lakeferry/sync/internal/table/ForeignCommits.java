@@ -1,0 +1,47 @@
+package dev.lakeferry.sync.internal.table;
+
+import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
+
+import java.util.Objects;
+import java.util.Set;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.index.IndexFileHandler;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** Tells Paimon's upkeep from the commits that can change what a table reads as, by their metadata. */
+final class ForeignCommits {
+    private ForeignCommits() {}
+
+    /**
+     * {@code previous} is null if it has expired, or if there is none.
+     *
+     * @param risky whether the table has had options or types under which a compaction alters rows
+     */
+    static boolean mayChangeRows(FileStoreTable table, Snapshot snapshot, @Nullable Snapshot previous, boolean risky) {
+        return switch (snapshot.commitKind()) {
+            case OVERWRITE -> true;
+            case ANALYZE -> false;
+            // Some engines have committed deletion vectors, or as many removed rows as new ones, as an append.
+            case APPEND ->
+                snapshot.deltaRecordCount() != 0
+                        || !table.store()
+                                .manifestListFactory()
+                                .create()
+                                .readDeltaManifests(snapshot)
+                                .isEmpty()
+                        || (previous != null && changesVectors(table, previous, snapshot));
+            // Others have committed a DELETE on a table with no key as a compaction.
+            case COMPACT -> risky || (table.primaryKeys().isEmpty() && snapshot.deltaRecordCount() != 0);
+        };
+    }
+
+    private static boolean changesVectors(FileStoreTable table, Snapshot previous, Snapshot snapshot) {
+        if (Objects.equals(previous.indexManifest(), snapshot.indexManifest())) {
+            return false;
+        }
+        IndexFileHandler indexes = table.store().newIndexFileHandler();
+        return !Set.copyOf(indexes.scan(previous, DELETION_VECTORS_INDEX))
+                .equals(Set.copyOf(indexes.scan(snapshot, DELETION_VECTORS_INDEX)));
+    }
+}

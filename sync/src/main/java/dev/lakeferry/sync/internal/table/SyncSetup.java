@@ -1,0 +1,237 @@
+package dev.lakeferry.sync.internal.table;
+
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.source.internal.plan.SnapshotHistory;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.Columns;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.table.TableLoader;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the target of a run, or checks that the one that exists may be written. */
+@Internal
+public final class SyncSetup {
+    private static final Logger LOG = LoggerFactory.getLogger(SyncSetup.class);
+
+    private final SyncRequest request;
+    private final Table source;
+
+    private SyncSetup(SyncRequest request, Table source) {
+        this.request = request;
+        this.source = source;
+    }
+
+    public static SyncContext prepare(SyncRequest request, int parallelism) throws IOException {
+        return prepare(request, parallelism, null);
+    }
+
+    /** With a backlog, the caller has checked whose rows the target holds. */
+    public static SyncContext prepare(SyncRequest request, int parallelism, @Nullable TakeOverSplits backlog)
+            throws IOException {
+        if (request.keepTag() && request.source().fixed()) {
+            throw new Refusal(
+                    "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
+        }
+        TableSupport.checkKnown(request.tableOptions().keySet());
+        ExactOptions.check(request.target(), request.tableOptions());
+        try (TableLoader loader = request.source().open()) {
+            var setup = new SyncSetup(request, loader.load());
+            new SnapshotHistory(setup.source, request.typed().branch()).head();
+            if (!request.target().exists()) {
+                setup.create(parallelism);
+            }
+            try (OpenTable target = request.target().load()) {
+                target.requireWritable();
+                TargetState state = TargetState.of(target.table());
+                // The source is loaded again after the position is read, so that it is at least as new.
+                Position position = state.position();
+                Table source = position != null && position.expiredIn(setup.source) ? loader.load() : setup.source;
+                SyncContext sync = new SyncSetup(request, source).check(state, backlog);
+                LOG.info(
+                        "{} records Iceberg snapshot {} of {}, in Paimon snapshot {}.",
+                        request.target(),
+                        state.sourceSnapshot(),
+                        request.source(),
+                        state.latestId());
+                return request.resync() ? sync.withResyncTag(ResyncTag.create(target.table(), state)) : sync;
+            }
+        }
+    }
+
+    /** Makes the checks of a run's start on a target that exists, and writes nothing. */
+    public static void check(SyncRequest request, Table source, TargetState state) {
+        new SyncSetup(request, source).check(state, null);
+    }
+
+    private void create(int parallelism) throws IOException {
+        String folder = request.source().name().replaceFirst("/metadata(/[^/]*)?$", "");
+        if (!request.source().inCatalog() && (request.target() + "/").startsWith(folder + "/")) {
+            throw new Refusal("Cannot create the target at %s: that is inside the source table. Choose another folder."
+                    .formatted(request.target()));
+        }
+        SyncDefinition definition = request.typed().resolve(source.schema());
+        List<Integer> key = request.noKey() ? List.of() : new Columns(source.schema(), false).key(definition.key());
+        Schema output = definition.output(source.schema());
+        new ReadSpec(
+                        source.schema(),
+                        output,
+                        definition.filter(source.schema()),
+                        definition.time(),
+                        ChangeMode.APPENDS,
+                        key)
+                .check();
+        LOG.info("Creating {} for {}.", request.target(), request.source());
+        request.target()
+                .create(NewTarget.schema(
+                        request.target(), source, definition, key, request.tableOptions(), parallelism));
+    }
+
+    private SyncContext check(TargetState found, @Nullable TakeOverSplits backlog) {
+        TableSchema schema = found.ownSchema();
+        checkOptions(found.schema());
+        Position position = found.position();
+        MirroredColumns stored = MirroredColumns.of(schema);
+        if (backlog == null || position != null) {
+            checkOwner(found, stored);
+        }
+
+        boolean goesOn = position != null && position.tableUuid().equals(TableLoader.uuid(source));
+        SyncDefinition definition;
+        if (position != null && goesOn && !request.resync()) {
+            if (!position.definition().means(request.typed(), source.schema())) {
+                throw new Refusal(
+                        "Cannot go on writing %s: it was made with %s, and this run has %s. Repeat the first, or add --resync to load it anew."
+                                .formatted(
+                                        request.target(),
+                                        position.definition().flags(),
+                                        request.typed().flags()));
+            }
+            definition = position.definition();
+        } else {
+            definition = request.typed().withRenames(List.of()).resolve(source.schema());
+        }
+        List<Rename> renamed =
+                position != null && goesOn ? position.definition().renames() : List.of();
+        definition =
+                definition.withRenames(Rename.merge(renamed, request.typed().renames(), source.schema()));
+        MirroredColumns columns = stored;
+        if (columns == null) {
+            columns = MirroredColumns.of(source, definition);
+            TargetSchema.checkFit(request.target(), columns, schema);
+        }
+        List<Integer> key = columns.tableUuid().equals(TableLoader.uuid(source))
+                ? columns.idsOf(schema.primaryKeys())
+                : schema.primaryKeys().isEmpty()
+                        ? List.of()
+                        : new Columns(definition.output(source.schema()), false).key(schema.primaryKeys());
+        checkKey(schema, key, definition);
+        // A key that is not the source's own stays whatever its identifier fields become.
+        boolean named = !request.typed().key().isEmpty()
+                || ((position != null && goesOn)
+                        ? !position.definition().key().isEmpty()
+                        : !source.schema().identifierFieldIds().equals(Set.copyOf(key)));
+        if (named && definition.key().isEmpty()) {
+            // A dropped key column has no name in the source, and is refused below.
+            Schema names = source.schema();
+            definition = definition.withKey(
+                    key.stream()
+                            .map(id -> Objects.toString(names.findColumnName(id), ""))
+                            .toList(),
+                    key);
+        }
+        var sync = new SyncContext(
+                request,
+                "lakeferry-sync-" + UUID.randomUUID(),
+                TableLoader.uuid(source),
+                found.id(),
+                definition,
+                key,
+                BucketRouter.mode(found.schema()),
+                isShuffled(found.schema()),
+                backlog,
+                null);
+        sync.checkTarget(found);
+        sync.checkSource(source, found);
+        var unused = TargetSchema.repairs(found);
+        return sync;
+    }
+
+    private static boolean isShuffled(TableSchema schema) {
+        return BucketRouter.mode(schema) != BucketMode.BUCKET_UNAWARE
+                || (!schema.partitionKeys().isEmpty()
+                        && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
+                                == CoreOptions.PartitionSinkStrategy.HASH);
+    }
+
+    /** Not even a resync replaces rows that are not a copy of this source. */
+    private void checkOwner(TargetState found, @Nullable MirroredColumns stored) {
+        Position position = found.position();
+        String uuid = TableLoader.uuid(source);
+        if (position != null) {
+            if (!position.tableUuid().equals(uuid)
+                    && !position.name().equals(request.source().toString())
+                    && !position.location().equals(Secrets.withoutUserInfo(source.location()))) {
+                throw new Refusal("Cannot mirror %s into %s: that mirrors another table, %s. Choose another target."
+                        .formatted(request.source(), request.target(), position.location()));
+            }
+        } else if (found.holdsRows()) {
+            if (stored == null || !stored.tableUuid().equals(uuid)) {
+                throw new Refusal(
+                        "Cannot mirror into %s: it holds other data. Choose a new or empty target, or use --take-over if the stock connectors filled it."
+                                .formatted(request.target()));
+            }
+            if (!request.resync()) {
+                throw new Refusal("Cannot go on writing %s: it holds rows, but no snapshot that records a position. %s"
+                        .formatted(request.target(), SyncContext.RESYNC));
+            }
+        }
+    }
+
+    private void checkKey(TableSchema schema, List<Integer> key, SyncDefinition definition) {
+        List<String> asked = request.typed().key();
+        boolean differs = request.noKey()
+                ? !key.isEmpty()
+                : !asked.isEmpty()
+                        && !Set.copyOf(key)
+                                .equals(Set.copyOf(
+                                        asked.equals(definition.key())
+                                                ? definition.idsOf(asked)
+                                                : new Columns(source.schema(), false).key(asked)));
+        if (differs) {
+            throw new Refusal(
+                    "Cannot write %s with %s: it exists with %s, and Paimon cannot change a key. Leave the flag out, or sync into a new target."
+                            .formatted(
+                                    request.target(),
+                                    request.noKey() ? "--no-key" : "--key " + String.join(",", asked),
+                                    key.isEmpty() ? "no key" : "the key " + schema.primaryKeys()));
+        }
+    }
+
+    private void checkOptions(TableSchema schema) {
+        request.tableOptions().forEach((key, value) -> {
+            String present = schema.options().get(key);
+            if (!value.equalsIgnoreCase(present) && !key.equals("partition") && !key.equals("primary-key")) {
+                throw new Refusal(
+                        "Cannot set %s=%s on %s: it exists with %s, and --to-option applies only to a new table. Leave the option out, or alter the table with Paimon's tools."
+                                .formatted(key, value, request.target(), present == null ? "the default" : present));
+            }
+        });
+    }
+}

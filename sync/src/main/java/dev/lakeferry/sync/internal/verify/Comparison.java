@@ -1,0 +1,93 @@
+package dev.lakeferry.sync.internal.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.sync.internal.table.ExactOptions;
+import dev.lakeferry.sync.internal.table.MirroredColumns;
+import dev.lakeferry.sync.internal.table.Position;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import dev.lakeferry.sync.internal.table.TargetState;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Table;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+
+/** The two snapshots to compare, fixed at the start so that a running sync does not disturb the comparison. */
+@Internal
+public record Comparison(
+        TableAddress source,
+        @Nullable Long sourceSnapshot,
+        ReadSpec read,
+        TableAccess target,
+        long targetSnapshot,
+        TableSchema schema)
+        implements Serializable {
+
+    public static Comparison of(TableAddress source, TableAccess target) throws IOException {
+        try (TableLoader loader = source.open()) {
+            Table iceberg = loader.load();
+            try (OpenTable open = target.load()) {
+                TargetState found = TargetState.of(open.table());
+                Position position = found.position();
+                if (position == null) {
+                    throw new Refusal(
+                            "Cannot verify %s: it records no Iceberg snapshot. Run sync first.".formatted(target));
+                }
+                Long snapshot = position.snapshotId();
+                // The source is loaded again after the position is read, so that it is at least as new.
+                iceberg = snapshot != null && iceberg.snapshot(snapshot) == null ? loader.load() : iceberg;
+                if (!position.tableUuid().equals(TableLoader.uuid(iceberg))) {
+                    throw new Refusal(
+                            "Cannot verify %s against %s: it mirrors another table, which was at %s. If the source was made again, run sync with --resync."
+                                    .formatted(target, source, position.location()));
+                }
+                if (snapshot != null && iceberg.snapshot(snapshot) == null) {
+                    throw new Refusal(
+                            "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync first, which loads the table anew."
+                                    .formatted(target, snapshot));
+                }
+                if (found.foreignColumns() != null) {
+                    throw new Refusal("Cannot verify %s: another job has %s, so it no longer equals the source. %s"
+                            .formatted(target, found.foreignColumns(), SyncContext.RESYNC));
+                }
+                ExactOptions.checkReads(target, found.schema().options());
+                if (found.hidesRows(open.table())) {
+                    throw new Refusal(
+                            "Cannot verify %s now: its newest rows stay hidden until their compaction. Try again, or run sync to finish it."
+                                    .formatted(target));
+                }
+                TableSchema schema = found.schema();
+                MirroredColumns columns = requireNonNull(MirroredColumns.of(found.ownSchema()));
+                var read = new ReadSpec(
+                        iceberg.schema(),
+                        columns.readFor(schema),
+                        position.definition().filter(iceberg.schema()),
+                        columns.time(),
+                        ChangeMode.APPENDS,
+                        List.of());
+                return new Comparison(source, snapshot, read, target, found.latestId(), schema);
+            }
+        }
+    }
+
+    /** The target at the compared snapshot, in its latest columns, as a user would read it. */
+    FileStoreTable table(OpenTable open) {
+        Map<String, String> options = new HashMap<>(schema.options());
+        options.put(CoreOptions.SCAN_SNAPSHOT_ID.key(), Long.toString(targetSnapshot));
+        return open.withSchema(schema.copy(options)).table();
+    }
+}
