@@ -159,7 +159,7 @@ public final class SyncJob implements AutoCloseable {
             if (ExceptionUtils.findThrowable(e, JobCancellationException.class).isPresent()) {
                 throw new CancellationException("The job was cancelled.");
             }
-            throw new SyncException(e, sync.request());
+            throw new SyncException(sync.request().hideSecrets(e));
         }
     }
 

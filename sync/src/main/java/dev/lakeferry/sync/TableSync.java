@@ -145,7 +145,7 @@ public final class TableSync {
         try {
             return call.call();
         } catch (Exception e) {
-            throw new SyncException(e, request);
+            throw new SyncException(request.hideSecrets(e));
         }
     }
 
@@ -354,7 +354,7 @@ public final class TableSync {
                                 new SyncPolicy(trustKey, failOnDuplicateKey, stopOnExpired, PlanLimits.DEFAULT)),
                         this);
             } catch (IllegalArgumentException e) {
-                throw new SyncException(e, Secrets.hide(Secrets.hide(e, sourceSettings), targetSettings));
+                throw new SyncException(Secrets.hide(Secrets.hide(e, sourceSettings), targetSettings));
             }
         }
 

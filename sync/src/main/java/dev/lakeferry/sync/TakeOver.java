@@ -31,28 +31,28 @@ record TakeOver(String savepoint, Callable<TableSync.StockJob> reader) {
                     "there is no table %s. Give --to the table that the stock job wrote".formatted(request.target()));
         }
         try (OpenTable target = request.target().load()) {
-            TargetState found = TargetState.of(target.table());
-            if (found.position() != null) {
+            TargetState state = TargetState.of(target.table());
+            if (state.position() != null) {
                 return SyncSetup.prepare(request, parallelism);
             }
             TableSync.StockJob job = reader.call();
             try (TableLoader loader = request.source().open()) {
                 job.checkSource().accept(loader.load());
             }
-            requireLastWriter(request, found, job.handover());
-            var backlog = TakeOverSplits.of(job.snapshotId(), job.splits(), found.latestId());
-            SyncSetup.prepare(request, parallelism, backlog);
+            requireLastWriter(request, state, job.handover());
+            var takeOver = TakeOverSplits.of(job.snapshotId(), job.splits(), state.latestId());
+            SyncSetup.prepare(request, parallelism, takeOver);
 
             CommitRecovery.flush(target.table(), job.handover(), RELOAD);
             TargetState flushed = TargetState.of(target.table());
             requireLastWriter(request, flushed, job.handover());
-            return SyncSetup.prepare(request, parallelism, backlog.after(flushed.latestId()));
+            return SyncSetup.prepare(request, parallelism, takeOver.after(flushed.latestId()));
         }
     }
 
     /** Rows from anyone else, or from after the savepoint, would be written again. */
-    private void requireLastWriter(SyncRequest request, TargetState found, StockSinkHandover handover) {
-        Snapshot last = found.foreign();
+    private void requireLastWriter(SyncRequest request, TargetState state, StockSinkHandover handover) {
+        Snapshot last = state.foreign();
         if (last == null) {
             return;
         }

@@ -42,6 +42,7 @@ class DocsSnippetsTest extends SyncTestBase {
     private List<Check> checks() {
         return List.of(
                 new Check("README.md", "changes(env)", this::copiesChangesIntoANewTable),
+                new Check("docs/library.md", "catchUp()", this::syncsAndVerifies),
                 new Check("docs/sink.md", "PaimonSink.forTable(table).build()", this::fillsATableThatExists),
                 new Check("docs/source.md", "\"orders-source\"", this::emitsEveryRow),
                 new Check("docs/source.md", ".select(", this::selectsAndFilters),
@@ -104,6 +105,13 @@ class DocsSnippetsTest extends SyncTestBase {
         JobClient job = snippet.env.executeAsync();
         awaitRowsOf(source, job);
         Mirrors.cancel(job);
+    }
+
+    private void syncsAndVerifies(Snippet snippet) throws Exception {
+        TestTable source = orders(snippet);
+
+        assertThat(snippet.run()).isEqualTo(true);
+        assertThat(Mirrors.rows(target())).isEqualTo(Mirrors.plain(source.rows()));
     }
 
     private void emitsEveryRow(Snippet snippet) throws Exception {

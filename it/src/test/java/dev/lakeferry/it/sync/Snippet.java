@@ -32,6 +32,7 @@ abstract class Snippet {
 
             import dev.lakeferry.sink.*;
             import dev.lakeferry.source.*;
+            import dev.lakeferry.sync.*;
             import java.time.*;
             import java.util.*;
             import org.apache.flink.api.common.eventtime.*;

@@ -244,6 +244,7 @@ class SyncTargetOptionsTest extends SyncTestBase {
         sync("--rename", "note").endsWith(2, "old=new", "'note'");
         sync("--rename", "nte=x").fails("'nte'", "The nearest is 'note'");
         sync("--rename", "note=a", "--rename", "NOTE=b").fails("both 'a' and 'b'");
+        sync("--to-option", "branch=b1").fails("database.table$branch_b1");
         sync("--on-expired", "never").endsWith(2, "reload or stop", "'never'");
         sync("--on-duplicate-key", "fail", "--trust-key").endsWith(2, "exclude each other");
     }

@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sorts the job's failures into those that a retry may mend and the rest, and keeps the last for the progress line. */
+/**
+ * Every task of the job passes its failures through here. It logs them, turns those that no retry can mend into a {@link
+ * Refusal}, and keeps the last one for the progress line.
+ */
 @Internal
 public final class FailureClassifier {
     private static final Logger LOG = LoggerFactory.getLogger(FailureClassifier.class);

@@ -31,8 +31,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Plans one step, waits until the target shows it, and plans the next. Its cursor only names the attempt: when that
- * changes, all tasks have restarted, and planning starts again from the target's position.
+ * Gives the enumerator its splits. It plans one step, waits until the target shows that step, and plans the next.
+ *
+ * <p>Its cursor is a random id of the job's attempt. When that changes, all tasks have restarted, and planning starts
+ * again from the target's position.
  */
 final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
     private static final Logger LOG = LoggerFactory.getLogger(SyncPlanner.class);
@@ -53,11 +55,13 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
     /** Set after a failure, which may lie in a snapshot on the way that the source has since put right. */
     private boolean direct;
 
+    /** Whether the next step is due as soon as this one has landed. */
     private boolean behind;
+
     private long number;
     private long polledAt;
     private long lookAt = System.nanoTime();
-    private long lastSuccess = System.nanoTime();
+    private @Nullable Long failingSince;
     /** Where a run with {@code --once} ends: the head as first seen. */
     private @Nullable Long end;
 
@@ -90,7 +94,7 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
         }
         try {
             if (plan == null) {
-                Next next = System.nanoTime() - lookAt < 0 ? Next.LATER : lookPatiently();
+                Next next = System.nanoTime() - lookAt < 0 ? Next.LATER : lookWithRetries();
                 return new SplitPage<>(List.of(), Gate.NONE, current, next);
             }
             SyncStepPlan.Part part = plan.next();
@@ -105,26 +109,27 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
     }
 
     /** A failed look changes nothing, so it is tried again with no restart, which would cost the step in flight. */
-    private Next lookPatiently() throws IOException {
+    private Next lookWithRetries() throws IOException {
         try {
             Next next = look();
-            lastSuccess = System.nanoTime();
+            failingSince = null;
             if (step == null) {
                 FailureClassifier.clear(sync);
             }
             return next;
         } catch (IOException | RuntimeException e) {
-            RuntimeException trouble = FailureClassifier.report(sync, null, e);
+            RuntimeException failure = FailureClassifier.report(sync, null, e);
             failures.inc();
             target.close();
-            if (trouble instanceof Refusal && !direct) {
+            failingSince = failingSince == null ? Long.valueOf(System.nanoTime()) : failingSince;
+            if (failure instanceof Refusal && !direct) {
                 // The source may also have expired files while they were read, so one more look decides.
                 direct = true;
                 return Next.NOW;
             }
-            if (trouble instanceof Refusal
-                    || (sync.request().once() && System.nanoTime() - lastSuccess > ONCE_PATIENCE.toNanos())) {
-                throw new Refusal(String.valueOf(trouble.getMessage()), trouble);
+            if (failure instanceof Refusal
+                    || (sync.request().once() && System.nanoTime() - failingSince > ONCE_PATIENCE.toNanos())) {
+                throw new Refusal(String.valueOf(failure.getMessage()), failure);
             }
             lookAt = System.nanoTime() + RETRY.toNanos();
             return Next.LATER;

@@ -85,7 +85,7 @@ final class SyncStepPlanner {
                 sync.key());
 
         Position position = state.position();
-        TakeOverSplits backlog = sync.backlog();
+        TakeOverSplits backlog = sync.takeOver();
         if (position == null && backlog != null) {
             var handedOver = Position.next(sync, source, backlog.snapshotId(), schema.id());
             var span = new SyncStep.Span(null, false, false, null);

@@ -28,7 +28,7 @@ import org.apache.paimon.types.MapType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Iceberg columns that one Paimon schema stands for. They are kept in that schema's options, since Paimon's field
+ * The Iceberg columns that one Paimon schema is a copy of. They are kept in that schema's options, since Paimon's field
  * ids are its own and a later change must be matched by Iceberg's.
  */
 @Internal

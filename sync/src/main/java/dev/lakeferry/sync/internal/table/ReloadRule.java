@@ -10,7 +10,10 @@ import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
 
-/** Tells whether rows that no commit has touched now differ between the tables, so that only a reload makes them equal. */
+/**
+ * Decides whether a step must load the whole table anew. That is so when a change to the source's columns or name mapping
+ * alters what its old rows read as, in a way that Paimon's schema evolution does not.
+ */
 @Internal
 public final class ReloadRule {
     private ReloadRule() {}

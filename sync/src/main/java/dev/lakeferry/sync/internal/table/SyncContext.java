@@ -20,14 +20,14 @@ import org.apache.paimon.types.DataField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run whose target exists and was found fit. Its checks are the reasons for which a sync stops: start-up, the running job
+ * What every task knows of a run, once {@link SyncSetup} has found its target fit. Its checks are the reasons for which a sync stops: start-up, the running job
  * and {@code status} all make them.
  *
  * @param run names this run in the target's commits
  * @param startId the id of the position that the run found; empty if there was none
  * @param key the Iceberg field ids of the target's key
  * @param shuffled whether rows must reach the writer of their bucket or partition
- * @param backlog the first step of a take-over
+ * @param takeOver the first step of a take-over
  * @param resyncTag the Paimon tag that keeps what a resync replaces
  */
 @Internal
@@ -40,7 +40,7 @@ public record SyncContext(
         List<Integer> key,
         BucketMode buckets,
         boolean shuffled,
-        @Nullable TakeOverSplits backlog,
+        @Nullable TakeOverSplits takeOver,
         @Nullable String resyncTag)
         implements Serializable {
 
@@ -49,7 +49,7 @@ public record SyncContext(
             "Run sync with --resync to load it anew, which discards what others changed; the old snapshot is first kept under a tag.";
 
     SyncContext withResyncTag(@Nullable String tag) {
-        return new SyncContext(request, run, tableUuid, startId, definition, key, buckets, shuffled, backlog, tag);
+        return new SyncContext(request, run, tableUuid, startId, definition, key, buckets, shuffled, takeOver, tag);
     }
 
     /** Whether the contents are still to be swapped for a fresh load. */
@@ -64,7 +64,7 @@ public record SyncContext(
             throw stop(
                     "another sync has moved its position, or it was rolled back. No row was repeated. Run one sync for a target, and start it again.");
         }
-        long takenOver = backlog == null ? 0 : backlog.lastStockCommit();
+        long takenOver = takeOver == null ? 0 : takeOver.lastStockCommit();
         if (target.foreignColumns() != null && !resyncs(target)) {
             throw stop("another job has %s, so it no longer equals the source. %s"
                     .formatted(target.foreignColumns(), RESYNC));

@@ -3,7 +3,6 @@ package dev.lakeferry.sync.internal.table;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.source.internal.plan.SnapshotHistory;
 import dev.lakeferry.source.internal.spec.ChangeMode;
@@ -42,14 +41,18 @@ public final class SyncSetup {
         return prepare(request, parallelism, null);
     }
 
-    /** With a backlog, the caller has checked whose rows the target holds. */
-    public static SyncContext prepare(SyncRequest request, int parallelism, @Nullable TakeOverSplits backlog)
+    /** In a take-over, the caller has checked whose rows the target holds. */
+    public static SyncContext prepare(SyncRequest request, int parallelism, @Nullable TakeOverSplits takeOver)
             throws IOException {
         if (request.keepTag() && request.source().fixed()) {
             throw new Refusal(
                     "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
         }
-        TableSupport.checkKnown(request.tableOptions().keySet());
+        if (request.tableOptions().containsKey(CoreOptions.BRANCH.key())) {
+            throw new Refusal(
+                    "Cannot choose a branch of %s with --to-option. Name it in a catalog, as --to 'database.table$branch_%s'."
+                            .formatted(request.target(), request.tableOptions().get(CoreOptions.BRANCH.key())));
+        }
         ExactOptions.check(request.target(), request.tableOptions());
         try (TableLoader loader = request.source().open()) {
             var setup = new SyncSetup(request, loader.load());
@@ -63,7 +66,7 @@ public final class SyncSetup {
                 // The source is loaded again after the position is read, so that it is at least as new.
                 Position position = state.position();
                 Table source = position != null && position.expiredIn(setup.source) ? loader.load() : setup.source;
-                SyncContext sync = new SyncSetup(request, source).check(state, backlog);
+                SyncContext sync = new SyncSetup(request, source).check(state, takeOver);
                 LOG.info(
                         "{} records Iceberg snapshot {} of {}, in Paimon snapshot {}.",
                         request.target(),
@@ -103,13 +106,13 @@ public final class SyncSetup {
                         request.target(), source, definition, key, request.tableOptions(), parallelism));
     }
 
-    private SyncContext check(TargetState found, @Nullable TakeOverSplits backlog) {
-        TableSchema schema = found.ownSchema();
-        checkOptions(found.schema());
-        Position position = found.position();
+    private SyncContext check(TargetState state, @Nullable TakeOverSplits takeOver) {
+        TableSchema schema = state.ownSchema();
+        checkOptions(state.schema());
+        Position position = state.position();
         MirroredColumns stored = MirroredColumns.of(schema);
-        if (backlog == null || position != null) {
-            checkOwner(found, stored);
+        if (takeOver == null || position != null) {
+            checkOwner(state, stored);
         }
 
         boolean goesOn = position != null && position.tableUuid().equals(TableLoader.uuid(source));
@@ -160,16 +163,16 @@ public final class SyncSetup {
                 request,
                 "lakeferry-sync-" + UUID.randomUUID(),
                 TableLoader.uuid(source),
-                found.id(),
+                state.id(),
                 definition,
                 key,
-                BucketRouter.mode(found.schema()),
-                isShuffled(found.schema()),
-                backlog,
+                BucketRouter.mode(state.schema()),
+                isShuffled(state.schema()),
+                takeOver,
                 null);
-        sync.checkTarget(found);
-        sync.checkSource(source, found);
-        var unused = TargetSchema.repairs(found);
+        sync.checkTarget(state);
+        sync.checkSource(source, state);
+        var unused = TargetSchema.repairs(state);
         return sync;
     }
 
@@ -181,8 +184,8 @@ public final class SyncSetup {
     }
 
     /** Not even a resync replaces rows that are not a copy of this source. */
-    private void checkOwner(TargetState found, @Nullable MirroredColumns stored) {
-        Position position = found.position();
+    private void checkOwner(TargetState state, @Nullable MirroredColumns stored) {
+        Position position = state.position();
         String uuid = TableLoader.uuid(source);
         if (position != null) {
             if (!position.tableUuid().equals(uuid)
@@ -191,7 +194,7 @@ public final class SyncSetup {
                 throw new Refusal("Cannot mirror %s into %s: that mirrors another table, %s. Choose another target."
                         .formatted(request.source(), request.target(), position.location()));
             }
-        } else if (found.holdsRows()) {
+        } else if (state.holdsRows()) {
             if (stored == null || !stored.tableUuid().equals(uuid)) {
                 throw new Refusal(
                         "Cannot mirror into %s: it holds other data. Choose a new or empty target, or use --take-over if the stock connectors filled it."

@@ -10,7 +10,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a target that a stock job filled still lacks of one Iceberg snapshot. It travels with the job and is not stored.
+ * The splits that a stock job had yet to read when it stopped, which are the first step of a take-over. It travels with the job and is not stored.
  *
  * @param snapshotId null if the stock job had read nothing
  * @param lastStockCommit the Paimon snapshot that the splits' rows go on top of, or 0

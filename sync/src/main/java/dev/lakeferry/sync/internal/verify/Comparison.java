@@ -41,8 +41,8 @@ public record Comparison(
         try (TableLoader loader = source.open()) {
             Table iceberg = loader.load();
             try (OpenTable open = target.load()) {
-                TargetState found = TargetState.of(open.table());
-                Position position = found.position();
+                TargetState state = TargetState.of(open.table());
+                Position position = state.position();
                 if (position == null) {
                     throw new Refusal(
                             "Cannot verify %s: it records no Iceberg snapshot. Run sync first.".formatted(target));
@@ -60,18 +60,18 @@ public record Comparison(
                             "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync first, which loads the table anew."
                                     .formatted(target, snapshot));
                 }
-                if (found.foreignColumns() != null) {
+                if (state.foreignColumns() != null) {
                     throw new Refusal("Cannot verify %s: another job has %s, so it no longer equals the source. %s"
-                            .formatted(target, found.foreignColumns(), SyncContext.RESYNC));
+                            .formatted(target, state.foreignColumns(), SyncContext.RESYNC));
                 }
-                ExactOptions.checkReads(target, found.schema().options());
-                if (found.hidesRows(open.table())) {
+                ExactOptions.checkReads(target, state.schema().options());
+                if (state.hidesRows(open.table())) {
                     throw new Refusal(
                             "Cannot verify %s now: its newest rows stay hidden until their compaction. Try again, or run sync to finish it."
                                     .formatted(target));
                 }
-                TableSchema schema = found.schema();
-                MirroredColumns columns = requireNonNull(MirroredColumns.of(found.ownSchema()));
+                TableSchema schema = state.schema();
+                MirroredColumns columns = requireNonNull(MirroredColumns.of(state.ownSchema()));
                 var read = new ReadSpec(
                         iceberg.schema(),
                         columns.readFor(schema),
@@ -79,7 +79,7 @@ public record Comparison(
                         columns.time(),
                         ChangeMode.APPENDS,
                         List.of());
-                return new Comparison(source, snapshot, read, target, found.latestId(), schema);
+                return new Comparison(source, snapshot, read, target, state.latestId(), schema);
             }
         }
     }
