@@ -47,6 +47,7 @@ class DocsSnippetsTest extends SyncTestBase {
                 new Check("docs/source.md", "\"orders-source\"", this::emitsEveryRow),
                 new Check("docs/source.md", ".select(", this::selectsAndFilters),
                 new Check("docs/source.md", "watermark-column", this::givesEachRowItsTime),
+                new Check("docs/source-changes.md", "changes(env)", this::copiesChangesIntoANewTable),
                 new Check("docs/upgrading.md", "setUidHash", this::fillsATableThatExists));
     }
 
