@@ -1,5 +1,6 @@
 package dev.lakeferry.source;
 
+import dev.lakeferry.source.engine.OrderGuard;
 import dev.lakeferry.source.internal.enumerator.DeferredRefusals;
 import dev.lakeferry.source.internal.enumerator.EnumeratorSettings;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
@@ -8,14 +9,12 @@ import dev.lakeferry.source.internal.enumerator.WatermarkLimiter;
 import dev.lakeferry.source.internal.enumerator.WaveEnumerator;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.internal.plan.ScanPlanner;
 import dev.lakeferry.source.internal.reader.IcebergReader;
-import dev.lakeferry.source.internal.spec.OrderGuard;
+import dev.lakeferry.source.internal.scan.ScanPlanner;
 import dev.lakeferry.source.internal.spec.SourceSpec;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.SplitSerializer;
 import dev.lakeferry.source.internal.stock.StockImport;
-import dev.lakeferry.source.internal.table.TableLineage;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.SplitSerializer;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.time.Duration;
@@ -57,7 +56,7 @@ public final class IcebergSource<T>
     private final MapFunction<RowData, T> converter;
     private final TypeInformation<T> type;
     private final transient @Nullable StreamExecutionEnvironment ordered;
-    private Duration patience = Duration.ofMinutes(10);
+    private Duration checkpointWait = Duration.ofMinutes(10);
 
     IcebergSource(
             SourceSpec spec,
@@ -112,7 +111,7 @@ public final class IcebergSource<T>
         return new WaveEnumerator<>(
                 context,
                 new ScanPlanner(spec, context.currentParallelism(), context.metricGroup()),
-                new EnumeratorSettings(spec.interval(), spec.toleratedFailures(), patience),
+                new EnumeratorSettings(spec.interval(), spec.toleratedFailures(), checkpointWait),
                 state,
                 spec.limitsWatermarks(context.currentParallelism())
                         ? new WatermarkLimiter<>(
@@ -140,7 +139,7 @@ public final class IcebergSource<T>
     private void checkOrder() {
         if (ordered != null) {
             OrderGuard.check(ordered, spec.range());
-            patience = OrderGuard.patience(ordered);
+            checkpointWait = OrderGuard.checkpointWait(ordered);
         }
     }
 

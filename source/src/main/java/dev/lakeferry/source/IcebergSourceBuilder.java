@@ -2,12 +2,12 @@ package dev.lakeferry.source;
 
 import static dev.lakeferry.source.Arguments.given;
 
+import dev.lakeferry.source.internal.record.RecordConverters;
 import dev.lakeferry.source.internal.record.RecordTypes;
-import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.TimeMapping;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Function;
@@ -41,14 +41,14 @@ public final class IcebergSourceBuilder {
      */
     public IcebergSourceBuilder changes(StreamExecutionEnvironment env) {
         ordered = given(env, "the environment of changes(env)");
-        settings.form(ChangeMode.UPSERTS);
+        settings.mode(ChangeMode.UPSERTS);
         return this;
     }
 
     /** Emits every change, as deletes that hold the whole old row and then inserts. It needs no key. */
     public IcebergSourceBuilder retractions(StreamExecutionEnvironment env) {
         ordered = given(env, "the environment of retractions(env)");
-        settings.form(ChangeMode.RETRACTIONS);
+        settings.mode(ChangeMode.RETRACTIONS);
         return this;
     }
 
@@ -180,7 +180,7 @@ public final class IcebergSourceBuilder {
         @Override
         public Record map(RowData row) {
             if (converter == null) {
-                converter = Records.converter(schema, TimeMapping.MICROS);
+                converter = RecordConverters.converter(schema, TimeMapping.MICROS);
             }
             return converter.apply(row);
         }

@@ -2,7 +2,7 @@ package dev.lakeferry.source;
 
 import static dev.lakeferry.source.Arguments.given;
 
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.TableAddress;
 import java.io.Serializable;
 import java.util.Map;
 import org.apache.flink.annotation.PublicEvolving;

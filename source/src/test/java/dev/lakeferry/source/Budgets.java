@@ -1,13 +1,13 @@
 package dev.lakeferry.source;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 
 /** Lets tests in other packages give a source a budget, which users cannot. */
 public final class Budgets {
     private Budgets() {}
 
-    public static IcebergSourceBuilder with(PlanLimits budget, IcebergSourceBuilder builder) {
-        builder.settings().budget = budget;
+    public static IcebergSourceBuilder with(PlanLimits limits, IcebergSourceBuilder builder) {
+        builder.settings().limits = limits;
         return builder;
     }
 }

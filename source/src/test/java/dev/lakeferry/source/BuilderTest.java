@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.spec.StockOptions;
+import dev.lakeferry.source.internal.scan.StockOptions;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
@@ -30,18 +30,18 @@ class BuilderTest extends OnFlink {
 
     @Test
     void tableIsFoundHoweverItsPlaceIsTyped() {
-        Path place = folder.resolve("my lake/a+b");
-        TestTable.orders(place).append(0, 2);
+        Path position = folder.resolve("my lake/a+b");
+        TestTable.orders(position).append(0, 2);
         for (String typed : List.of(
-                place + "/",
-                "  " + place + " ",
-                Path.of("").toAbsolutePath().relativize(place).toString(),
-                "file:" + place,
-                "file://" + place + "/",
-                place.toUri().toString(),
-                place.toFile().toURI().toString(),
-                place + "/metadata/",
-                place + "/metadata/v2.metadata.json")) {
+                position + "/",
+                "  " + position + " ",
+                Path.of("").toAbsolutePath().relativize(position).toString(),
+                "file:" + position,
+                "file://" + position + "/",
+                position.toUri().toString(),
+                position.toFile().toURI().toString(),
+                position + "/metadata/",
+                position + "/metadata/v2.metadata.json")) {
             assertThat(new LocalRead(IcebergTable.at(typed).address(), settings -> {}).ids())
                     .as(typed)
                     .containsExactly(0L, 1L);

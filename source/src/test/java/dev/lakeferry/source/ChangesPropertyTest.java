@@ -2,11 +2,11 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
-import dev.lakeferry.source.internal.spec.SourceSettings;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.PlanLimits;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.LocalRead.Emitted;
 import dev.lakeferry.source.testing.RandomHistory;
@@ -73,22 +73,22 @@ class ChangesPropertyTest {
         for (int i = 0; i < 2 * ids.size(); i++) {
             Long to = ids.get(i % ids.size());
             Long from = i == 0 ? null : ids.get(i < ids.size() ? i - 1 : random.nextInt(ids.size()));
-            for (ChangeMode form :
+            for (ChangeMode mode :
                     keyed ? List.of(ChangeMode.RETRACTIONS, ChangeMode.UPSERTS) : List.of(ChangeMode.RETRACTIONS)) {
                 var read = new LocalRead(history.source(), settings -> {
-                    between(settings, form, from, to);
+                    between(settings, mode, from, to);
                     settings.filter = filter;
-                    settings.budget = smallPages ? new PlanLimits(2, 0) : PlanLimits.DEFAULT;
+                    settings.limits = smallPages ? new PlanLimits(2, 0) : PlanLimits.DEFAULT;
                     if (sliced) {
                         settings.option("split-size", "1");
                     }
                 });
                 assertThat(apply(
-                                form,
+                                mode,
                                 rows.getOrDefault(from, List.of()),
                                 read.waves(),
                                 keys.getOrDefault(from, Map.of())))
-                        .as("seed %s, %s from %s to %s of %s", seed, form, ids.indexOf(from), ids.indexOf(to), history)
+                        .as("seed %s, %s from %s to %s of %s", seed, mode, ids.indexOf(from), ids.indexOf(to), history)
                         .isEqualTo(rows.get(to));
             }
         }
@@ -114,8 +114,8 @@ class ChangesPropertyTest {
         assertThat(rows).isNotEmpty();
     }
 
-    private static void between(SourceSettings settings, ChangeMode form, Long from, Long to) {
-        settings.form(form);
+    private static void between(SourceSettings settings, ChangeMode mode, Long from, Long to) {
+        settings.mode(mode);
         if (from != null) {
             settings.start(new SnapshotRange.Id(from), false);
         }
@@ -135,7 +135,7 @@ class ChangesPropertyTest {
     }
 
     private static List<String> apply(
-            ChangeMode form, List<String> before, List<List<Emitted>> waves, Map<String, Object> idsBefore) {
+            ChangeMode mode, List<String> before, List<List<Emitted>> waves, Map<String, Object> idsBefore) {
         Map<String, Object> ids = new HashMap<>(idsBefore);
         List<String> rows = new ArrayList<>(before);
         for (List<Emitted> wave : waves) {
@@ -143,9 +143,9 @@ class ChangesPropertyTest {
             Set<Object> deleted = new HashSet<>();
             for (Emitted emitted : wave) {
                 boolean delete = emitted.kind() == RowKind.DELETE;
-                Object id = form == ChangeMode.UPSERTS ? emitted.row().getField("id") : "any";
+                Object id = mode == ChangeMode.UPSERTS ? emitted.row().getField("id") : "any";
                 (delete ? deleted : written).add(id);
-                if (form == ChangeMode.UPSERTS) {
+                if (mode == ChangeMode.UPSERTS) {
                     rows.removeIf(row -> id.equals(ids.get(row)));
                 } else if (delete) {
                     assertThat(rows.remove(Rows.text(emitted.row())))

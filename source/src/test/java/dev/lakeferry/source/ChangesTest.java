@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
@@ -38,9 +38,9 @@ class ChangesTest extends OnFlink {
 
     @ParameterizedTest
     @ValueSource(strings = {"upserts", "upserts in two waves", "retractions"})
-    void eachKeysChangesArriveOnceAndInOrderThroughShufflesFailoversAndRescales(String form) {
+    void eachKeysChangesArriveOnceAndInOrderThroughShufflesFailoversAndRescales(String mode) {
         orders.table().updateSpec().addField("region").commit();
-        var random = new Random(form.length());
+        var random = new Random(mode.length());
         orders.append(version(0));
         for (int version = 1; version < VERSIONS; version++) {
             int amount = version;
@@ -53,14 +53,14 @@ class ChangesTest extends OnFlink {
         List<String> expected = new ArrayList<>();
         for (int version = 0; version < VERSIONS; version++) {
             for (Record row : version(version)) {
-                if (version > 0 && !form.equals("upserts")) {
+                if (version > 0 && !mode.equals("upserts")) {
                     expected.add("-D"
                             + Rows.text(
-                                    form.equals("retractions")
+                                    mode.equals("retractions")
                                             ? row.copy("amount", version - 1)
                                             : orders.row(row.get(0))));
                 }
-                expected.add((version == 0 || form.equals("retractions") ? "" : "+U") + Rows.text(row));
+                expected.add((version == 0 || mode.equals("retractions") ? "" : "+U") + Rows.text(row));
             }
         }
 
@@ -68,7 +68,7 @@ class ChangesTest extends OnFlink {
         String savepoint = null;
         int[] parallelisms = {3, 2, 4};
         for (int run = 0; run < parallelisms.length; run++) {
-            Job job = shuffled(form, parallelisms[run], probe, savepoint);
+            Job job = shuffled(mode, parallelisms[run], probe, savepoint);
             int share = expected.size() / parallelisms.length;
             int failAt = run * share + 1 + random.nextInt(share / 2);
             int restores = probe.restores().size() + (run == 0 ? 0 : 1);
@@ -282,14 +282,14 @@ class ChangesTest extends OnFlink {
                 .toList();
     }
 
-    private Job shuffled(String form, int parallelism, Probe probe, String savepoint) {
+    private Job shuffled(String mode, int parallelism, Probe probe, String savepoint) {
         StreamExecutionEnvironment next = Cluster.env(parallelism);
         IcebergSourceBuilder source =
                 fileByFile().startAt(TableVersion.earliest()).option("max-planning-snapshot-count", "1");
-        if (form.equals("upserts in two waves")) {
-            source.settings().budget = new PlanLimits(2, 0);
+        if (mode.equals("upserts in two waves")) {
+            source.settings().limits = new PlanLimits(2, 0);
         }
-        source = form.equals("retractions") ? source.retractions(next) : source.changes(next);
+        source = mode.equals("retractions") ? source.retractions(next) : source.changes(next);
         probe.watch(Probe.text(next, source.build(), orders.table().schema())
                 .rebalance()
                 .map(ChangesTest::dawdle)

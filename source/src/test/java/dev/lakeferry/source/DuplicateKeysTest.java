@@ -3,16 +3,16 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.engine.StepPlan;
+import dev.lakeferry.source.internal.plan.DeleteManifestCache;
 import dev.lakeferry.source.internal.plan.KeyCheck;
 import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.plan.StepPlan;
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.PlanLimits;
-import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.PlanLimits;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.LocalRead.Emitted;
 import dev.lakeferry.source.testing.Rows;
@@ -65,14 +65,14 @@ class DuplicateKeysTest {
         for (int i = 1; i < 2 * ids.size(); i++) {
             long from = ids.get(i < ids.size() ? i - 1 : random.nextInt(ids.size()));
             long to = ids.get(i % ids.size());
-            PlanLimits budget = random.nextBoolean() ? new PlanLimits(2, 3) : PlanLimits.DEFAULT;
+            PlanLimits limits = random.nextBoolean() ? new PlanLimits(2, 3) : PlanLimits.DEFAULT;
             // Downstream may hold any of a key's rows.
             Map<Object, List<String>> possible = new HashMap<>(rows.get(from));
             var read = new LocalRead(source, settings -> {
-                settings.form(ChangeMode.UPSERTS);
+                settings.mode(ChangeMode.UPSERTS);
                 settings.start(new SnapshotRange.Id(from), false);
                 settings.end(new SnapshotRange.Id(to));
-                settings.budget = budget;
+                settings.limits = limits;
             });
             for (List<Emitted> wave : read.waves()) {
                 wave.stream()
@@ -91,7 +91,7 @@ class DuplicateKeysTest {
             possible.forEach((key, values) ->
                     assertThat(values).as(step).isSubsetOf(rows.get(to).get(key)));
             long before = duplicates(rows.get(from));
-            assertThat(before + gained(source.table(), from, to, budget, before))
+            assertThat(before + gained(source.table(), from, to, limits, before))
                     .as(step)
                     .isEqualTo(duplicates(rows.get(to)));
         }
@@ -131,7 +131,7 @@ class DuplicateKeysTest {
 
     private static List<String> changesAfter(TestTable source, long snapshot, boolean trustKey) {
         return new LocalRead(source, settings -> {
-                    settings.form(ChangeMode.UPSERTS);
+                    settings.mode(ChangeMode.UPSERTS);
                     settings.start(new SnapshotRange.Id(snapshot), false);
                     settings.trustKey = trustKey;
                 })
@@ -157,7 +157,7 @@ class DuplicateKeysTest {
         }
     }
 
-    private static long gained(Table table, long from, long to, PlanLimits budget, long before) throws IOException {
+    private static long gained(Table table, long from, long to, PlanLimits limits, long before) throws IOException {
         var read = new ReadSpec(
                 table.schema(),
                 table.schema(),
@@ -165,9 +165,9 @@ class DuplicateKeysTest {
                 TimeMapping.MICROS,
                 ChangeMode.UPSERTS,
                 List.of(1));
-        var packing = new SplitSettings(null, null, null, SplitSettings.NO_LIMIT, null, budget);
-        try (var plan =
-                new StepPlan(table, read, packing, 2, new DeleteManifests(), Step.of(Step.Kind.DIFF, from, to))) {
+        var splitSettings = new SplitSettings(null, null, null, SplitSettings.NO_LIMIT, null, limits);
+        try (var plan = new StepPlan(
+                table, read, splitSettings, 2, new DeleteManifestCache(), Step.of(Step.Kind.DIFF, from, to))) {
             return plan.checkKeys(before == 0 ? KeyCheck.Scope.NEW_DUPLICATES : KeyCheck.Scope.ALL_DUPLICATES)
                     .duplicatesGained();
         }

@@ -2,7 +2,7 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
@@ -31,7 +31,7 @@ class EventTimeTest extends OnFlink {
     void filesGoOutInTimeOrderAcrossPagesAndNoRowIsLate() {
         LongStream.of(7, 2, 9, 0, 5, 3, 8, 1, 6, 4, 11, 10).forEach(file -> orders.append(3L * file, 3L * file + 3));
         IcebergSourceBuilder source = timed().bounded();
-        source.settings().budget = new PlanLimits(1, 0);
+        source.settings().limits = new PlanLimits(1, 0);
 
         run(1, source, NONE).finish();
 

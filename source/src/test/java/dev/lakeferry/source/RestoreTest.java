@@ -3,7 +3,7 @@ package dev.lakeferry.source;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
@@ -255,7 +255,7 @@ class RestoreTest extends OnFlink {
 
     private IcebergSourceBuilder inSmallPages() {
         IcebergSourceBuilder source = fileByFile();
-        source.settings().budget = new PlanLimits(2, 0);
+        source.settings().limits = new PlanLimits(2, 0);
         return source;
     }
 

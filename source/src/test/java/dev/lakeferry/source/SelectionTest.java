@@ -16,7 +16,7 @@ import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.source.testing.WatchedIO;

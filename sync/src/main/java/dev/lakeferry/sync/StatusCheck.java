@@ -2,8 +2,8 @@ package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.source.internal.plan.SnapshotHistory;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.engine.SnapshotHistory;
+import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SourceLag;

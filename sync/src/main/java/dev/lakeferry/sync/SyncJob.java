@@ -2,7 +2,7 @@ package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.job.FailureClassifier;
 import dev.lakeferry.sync.internal.job.SyncTopology;
 import dev.lakeferry.sync.internal.table.SyncContext;

@@ -5,7 +5,7 @@ import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;

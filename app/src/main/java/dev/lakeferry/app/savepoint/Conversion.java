@@ -15,7 +15,7 @@ import dev.lakeferry.sink.internal.stock.StockSinkState;
 import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.model.SplitSerializer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package dev.lakeferry.app.savepoint;
 
+import dev.lakeferry.common.JavaObject;
+import dev.lakeferry.common.JavaStream;
 import dev.lakeferry.common.StateReader;
-import dev.lakeferry.source.internal.stock.JavaObject;
-import dev.lakeferry.source.internal.stock.JavaStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

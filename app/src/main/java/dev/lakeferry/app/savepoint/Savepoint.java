@@ -6,7 +6,7 @@ import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.source.internal.enumerator.EnumeratorState;
 import dev.lakeferry.source.internal.plan.ScanCursor;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.lakeferry.it.bench;
 
 import dev.lakeferry.it.bench.Work.Size;
-import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
@@ -75,7 +75,7 @@ final class Sources {
     }
 
     private static DataFile write(Table table, Shape shape, long rows, long from, long to, LongAdder checksum) {
-        Function<RowData, Record> converter = Records.converter(table.schema(), TimeMapping.MILLIS);
+        Function<RowData, Record> converter = RecordConverters.converter(table.schema(), TimeMapping.MILLIS);
         var file = table.io().newOutputFile(table.locationProvider().newDataLocation(from + "-" + to + ".parquet"));
         DataWriter<Record> writer = new GenericFileWriterFactory.Builder(table)
                 .dataFileFormat(FileFormat.PARQUET)

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

@@ -10,7 +10,7 @@ import static org.mockito.Mockito.withSettings;
 
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.internal.enumerator.ReaderActiveEvent;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
 import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.Queue;

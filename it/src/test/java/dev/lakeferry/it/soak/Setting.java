@@ -1,6 +1,6 @@
 package dev.lakeferry.it.soak;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 import java.util.List;
 
 /**

@@ -10,7 +10,7 @@ import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.Budgets;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.RandomHistory;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.spec.PlanLimits;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.PlanLimits;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.internal.job.SyncTopology;

@@ -3,7 +3,7 @@ package dev.lakeferry.it.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

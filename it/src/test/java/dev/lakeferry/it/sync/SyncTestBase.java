@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import java.nio.file.Path;
 import java.util.Map;

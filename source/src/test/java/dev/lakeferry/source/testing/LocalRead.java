@@ -1,20 +1,20 @@
 package dev.lakeferry.source.testing;
 
-import dev.lakeferry.source.internal.enumerator.SplitPage;
+import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.internal.plan.ScanPlanner;
-import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.internal.record.RecordConverters;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.scan.ScanPlanner;
+import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
-import dev.lakeferry.source.internal.split.SplitSerializer;
-import dev.lakeferry.source.internal.table.TableAddress;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit.Resume;
+import dev.lakeferry.source.model.SplitPage;
+import dev.lakeferry.source.model.SplitSerializer;
+import dev.lakeferry.source.model.TableAddress;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -106,7 +106,7 @@ public final class LocalRead {
 
     /** The records up to the table's head or the read's end. Within a wave, the splits come in any order. */
     public List<List<Emitted>> waves() {
-        try (var reads = new ReadContext(spec.address())) {
+        try (var reads = new IcebergSplitReader(spec.address())) {
             List<List<Emitted>> result = new ArrayList<>();
             for (List<IcebergSplit> wave : plan()) {
                 Collections.shuffle(wave, random);
@@ -122,14 +122,14 @@ public final class LocalRead {
         }
     }
 
-    private void read(ReadContext reads, IcebergSplit split, List<Emitted> emitted) throws IOException {
+    private void read(IcebergSplitReader reads, IcebergSplit split, List<Emitted> emitted) throws IOException {
         var splits = new SplitSerializer();
         // A delete by key leaves required columns null.
         Schema nullable = new Schema(spec.read().output().columns().stream()
                 .map(Types.NestedField::asOptional)
                 .toList());
         Function<RowData, Record> converter =
-                Records.converter(nullable, spec.read().time());
+                RecordConverters.converter(nullable, spec.read().time());
         long stopAfter = split.resume().equals(Resume.START) ? 1 + random.nextInt(12) : -1;
         try (SplitRows rows =
                 reads.open(splits.deserialize(splits.getVersion(), splits.serialize(split)), spec.read())) {

@@ -1,8 +1,8 @@
 package dev.lakeferry.source.testing;
 
 import dev.lakeferry.source.IcebergSource;
-import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.model.TimeMapping;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -149,7 +149,7 @@ public final class Probe {
         @Override
         public String map(RowData row) {
             if (converter == null) {
-                converter = Records.converter(schema, TimeMapping.MILLIS);
+                converter = RecordConverters.converter(schema, TimeMapping.MILLIS);
             }
             RowKind kind = row.getRowKind();
             return (kind == RowKind.INSERT ? "" : kind.shortString()) + Rows.text(converter.apply(row));

@@ -8,7 +8,7 @@ import org.apache.flink.annotation.Internal;
  *
  * @param interval between plans while there is nothing new
  * @param toleratedFailures how many plans in a row may fail; -1 for any number
- * @param patience how long a wave waits with no checkpoint begun before the job fails
+ * @param checkpointWait how long a wave waits with no checkpoint begun before the job fails
  */
 @Internal
-public record EnumeratorSettings(Duration interval, int toleratedFailures, Duration patience) {}
+public record EnumeratorSettings(Duration interval, int toleratedFailures, Duration checkpointWait) {}

@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.enumerator;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.model.SplitPage;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;

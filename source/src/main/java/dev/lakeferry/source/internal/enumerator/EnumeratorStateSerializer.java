@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.enumerator;
 
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
+import dev.lakeferry.source.model.SplitPage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.flink.annotation.Internal;

@@ -87,7 +87,7 @@ public final class WatermarkLimiter<S> {
         for (int reader : readers) {
             if (limit > told.getOrDefault(reader, UNKNOWN)) {
                 told.put(reader, limit);
-                send.accept(reader, new WatermarkLimit(limit));
+                send.accept(reader, new WatermarkLimitEvent(limit));
             }
         }
     }

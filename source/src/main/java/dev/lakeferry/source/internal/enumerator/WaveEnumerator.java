@@ -1,8 +1,10 @@
 package dev.lakeferry.source.internal.enumerator;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
-import dev.lakeferry.source.internal.enumerator.SplitPage.Next;
+import dev.lakeferry.source.model.SplitPage;
+import dev.lakeferry.source.model.SplitPage.Gate;
+import dev.lakeferry.source.model.SplitPage.Next;
+import dev.lakeferry.source.model.SplitPlanner;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -120,7 +122,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
         if (event instanceof ReaderActiveEvent active && active.checkpointId() >= lastCheckpoint) {
             silent.remove(subtask);
             advance();
-        } else if (event instanceof FirstRow first) {
+        } else if (event instanceof FirstRowEvent first) {
             withLimiter(limits -> limits.firstRow(subtask, first.eventTime()));
         }
     }
@@ -178,10 +180,10 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     private void tick() {
         if (held.isEmpty() || !drained()) {
             quietSince = System.nanoTime();
-        } else if (System.nanoTime() - quietSince > settings.patience().toNanos()) {
+        } else if (System.nanoTime() - quietSince > settings.checkpointWait().toNanos()) {
             throw new IllegalStateException(
                     "Cannot emit the next changes: they wait for a checkpoint, which keeps each key in order, and none has begun for %s seconds. Check that checkpointing is on and that all tasks run."
-                            .formatted(settings.patience().toSeconds()));
+                            .formatted(settings.checkpointWait().toSeconds()));
         }
         if (next == Next.LATER) {
             next = Next.NOW;

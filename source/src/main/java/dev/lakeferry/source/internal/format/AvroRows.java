@@ -28,14 +28,15 @@ final class AvroRows implements FileRows {
     private static final String UNKNOWN_CODEC = "Unrecognized codec: ";
 
     private final FileSlice slice;
-    private final Positions wanted;
+    private final RowPositions wanted;
     private final long fileLength;
     private final DataFileReader<Record> file;
     private final FieldBinding binding;
     private final Function<Record, RowData> rows;
     private long position;
 
-    AvroRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted) throws IOException {
+    AvroRows(SeekableInputStream stream, FileSlice slice, Projection projection, RowPositions wanted)
+            throws IOException {
         this.slice = slice;
         this.wanted = wanted;
         this.fileLength = slice.fileLength();

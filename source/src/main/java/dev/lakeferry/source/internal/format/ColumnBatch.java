@@ -4,10 +4,10 @@ import org.apache.flink.table.data.RowData;
 
 /** A batch that is held column by column. Its arrays are its own, so nothing has to come back for reuse. */
 final class ColumnBatch implements RowBatch {
-    private final Selection selection;
-    private Column[] columns;
+    private final SelectedRows selection;
+    private ColumnValues[] columns;
 
-    ColumnBatch(Column[] columns, Selection selection) {
+    ColumnBatch(ColumnValues[] columns, SelectedRows selection) {
         this.columns = columns;
         this.selection = selection;
     }
@@ -29,6 +29,6 @@ final class ColumnBatch implements RowBatch {
 
     @Override
     public void recycle() {
-        columns = new Column[0];
+        columns = new ColumnValues[0];
     }
 }

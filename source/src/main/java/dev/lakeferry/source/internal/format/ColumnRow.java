@@ -12,11 +12,11 @@ import org.apache.flink.types.variant.Variant;
 
 /** One row of a {@link ColumnBatch}. It stays valid for as long as it is held, and keeps the batch's memory alive. */
 final class ColumnRow implements RowData {
-    private final Column[] columns;
+    private final ColumnValues[] columns;
     private final int row;
     private RowKind kind = RowKind.INSERT;
 
-    ColumnRow(Column[] columns, int row) {
+    ColumnRow(ColumnValues[] columns, int row) {
         this.columns = columns;
         this.row = row;
     }

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
-import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.model.StoredFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

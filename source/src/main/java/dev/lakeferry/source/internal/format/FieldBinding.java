@@ -3,7 +3,6 @@ package dev.lakeferry.source.internal.format;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import dev.lakeferry.source.internal.type.ColumnException;
-import dev.lakeferry.source.internal.type.FlinkValues;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;

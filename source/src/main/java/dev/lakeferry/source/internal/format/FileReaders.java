@@ -23,7 +23,7 @@ public final class FileReaders {
      * hold is a {@code ColumnException}, a file that can never be read a {@link Refusal}, and any other failure an
      * {@link IOException}. All three name the table and the file.
      */
-    public static FileRows open(FileSlice slice, Projection projection, Positions wanted) throws IOException {
+    public static FileRows open(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
         SourceFile file = slice.file();
         FileFormat format = file.listed().format();
         SeekableInputStream stream = file.newStream();

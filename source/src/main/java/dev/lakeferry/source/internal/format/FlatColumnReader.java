@@ -63,10 +63,10 @@ final class FlatColumnReader {
     }
 
     /** Reads the selection's whole run, and returns its wanted rows. */
-    Column read(Selection selection) throws IOException {
+    ColumnValues read(SelectedRows selection) throws IOException {
         int rows = selection.span();
         leftInPage -= rows;
-        boolean[] nulls = Column.NO_NULLS;
+        boolean[] nulls = ColumnValues.NO_NULLS;
         int present = rows;
         if (levels != null && !levels.skipIfAll(1, rows)) {
             levels.read(scratch, rows);
@@ -82,7 +82,7 @@ final class FlatColumnReader {
                 : readNumbers((FlatType.Numbers) type, selection, nulls, present);
     }
 
-    private Column readNumbers(FlatType.Numbers numbers, Selection selection, boolean[] nulls, int present)
+    private ColumnValues readNumbers(FlatType.Numbers numbers, SelectedRows selection, boolean[] nulls, int present)
             throws IOException {
         long[] out = new long[selection.span()];
         PageValues page = requireNonNull(values);
@@ -110,10 +110,10 @@ final class FlatColumnReader {
         for (int i = 0; adjust != null && i < selection.size(); i++) {
             out[i] = adjust.applyAsLong(out[i]);
         }
-        return new Column(out, nulls, numbers.nanos());
+        return new ColumnValues(out, nulls, numbers.nanos());
     }
 
-    private Column readBytes(FlatType.Bytes bytes, Selection selection, boolean[] nulls, int present)
+    private ColumnValues readBytes(FlatType.Bytes bytes, SelectedRows selection, boolean[] nulls, int present)
             throws IOException {
         @Nullable Object[] out = new Object[selection.span()];
         PageValues page = requireNonNull(values);
@@ -133,7 +133,7 @@ final class FlatColumnReader {
                 out[i] = out[selection.offset(i)];
             }
         }
-        return new Column(out);
+        return new ColumnValues(out);
     }
 
     private void readPage() throws IOException {

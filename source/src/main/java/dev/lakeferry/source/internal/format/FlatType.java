@@ -1,7 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
-import dev.lakeferry.source.internal.type.FlinkValues;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
@@ -27,7 +26,7 @@ sealed interface FlatType {
     boolean prunable();
 
     /**
-     * Values that a {@link Column} holds as longs.
+     * Values that a {@link ColumnValues} holds as longs.
      *
      * @param adjust makes the column's number of the file's, and zero of zero; null if they are the same
      */

@@ -3,6 +3,7 @@ package dev.lakeferry.source.internal.format;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.iceberg.mapping.MappedFields;
 import org.apache.iceberg.orc.ORCSchemaUtil;
 import org.apache.iceberg.types.Type;

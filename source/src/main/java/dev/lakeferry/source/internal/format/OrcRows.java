@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads ORC. A stripe belongs to the slice that holds its first byte. */
 final class OrcRows implements FileRows {
     private final FileSlice slice;
-    private final Positions wanted;
+    private final RowPositions wanted;
     private final Reader file;
     private final List<StripeInformation> stripes;
     private final OrcPruning pruning;
@@ -43,7 +43,8 @@ final class OrcRows implements FileRows {
     private long position;
     private int nextInVectors;
 
-    OrcRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted) throws IOException {
+    OrcRows(SeekableInputStream stream, FileSlice slice, Projection projection, RowPositions wanted)
+            throws IOException {
         this.slice = slice;
         this.wanted = wanted;
         this.file = OrcInput.open(stream, slice.fileLength());
@@ -84,11 +85,11 @@ final class OrcRows implements FileRows {
         this.vectors = inPlace.createRowBatch(rowsPerRead(file));
         this.projectedVectors = new VectorizedRowBatch(readSchema.columns().size(), 0);
         for (int i = 0; i < projectedVectors.numCols; i++) {
-            int place =
+            int position =
                     inPlace.getFieldNames().indexOf(projected.getFieldNames().get(i));
-            TypeDescription column = inPlace.getChildren().get(place);
+            TypeDescription column = inPlace.getChildren().get(position);
             Arrays.fill(include, column.getId(), column.getMaximumId() + 1, true);
-            projectedVectors.cols[i] = vectors.cols[place];
+            projectedVectors.cols[i] = vectors.cols[position];
         }
         this.options = file.options().schema(inPlace).include(include);
         vectors.size = 0;

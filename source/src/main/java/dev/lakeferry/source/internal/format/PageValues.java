@@ -15,7 +15,7 @@ import org.apache.parquet.io.ParquetDecodingException;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the non-null values of one Parquet page, in the form that a {@link Column} holds. */
+/** Decodes the non-null values of one Parquet page, in the form that a {@link ColumnValues} holds. */
 final class PageValues {
     private final ColumnDescriptor column;
     private final Encoding encoding;

@@ -48,11 +48,11 @@ public final class ParquetCopy {
 
     private record Part(long start, ThrowingRunnable<IOException> check) {}
 
-    private final Passage in;
+    private final CopyingStream in;
     private final CRC32 crc = new CRC32();
     private boolean everyPageChecked = true;
 
-    private ParquetCopy(Passage in) {
+    private ParquetCopy(CopyingStream in) {
         this.in = in;
     }
 
@@ -60,7 +60,7 @@ public final class ParquetCopy {
     public static Result copy(SourceFile file, ParquetFooter footer, OutputStream out, BooleanSupplier cancelled)
             throws IOException {
         try (SeekableInputStream stream = file.newStream()) {
-            var in = new Passage(file, stream, out, cancelled);
+            var in = new CopyingStream(file, stream, out, cancelled);
             try {
                 var copy = new ParquetCopy(in);
                 copy.checkParts(footer.chunks());
@@ -145,7 +145,7 @@ public final class ParquetCopy {
     }
 
     /** The file's bytes, each of which goes to the copy as it is fetched. */
-    private static final class Passage extends InputStream {
+    private static final class CopyingStream extends InputStream {
         private final SourceFile file;
         private final SeekableInputStream source;
         private final OutputStream copy;
@@ -158,7 +158,7 @@ public final class ParquetCopy {
         /** A failure to fetch or to write, which says nothing of the bytes. Parquet's parser would wrap it. */
         private @Nullable Exception failure;
 
-        Passage(SourceFile file, SeekableInputStream source, OutputStream copy, BooleanSupplier cancelled) {
+        CopyingStream(SourceFile file, SeekableInputStream source, OutputStream copy, BooleanSupplier cancelled) {
             this.file = file;
             this.source = source;
             this.copy = copy;

@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.format;
 
 import dev.lakeferry.source.internal.filter.ColumnStats;
+import dev.lakeferry.source.internal.filter.PredicateRewriter;
 import dev.lakeferry.source.internal.filter.RowFilter;
-import dev.lakeferry.source.internal.spec.PredicateRewriter;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -54,31 +54,31 @@ final class ParquetRecords {
         return leaves;
     }
 
-    private ParquetValueReader<?> field(Place place, NestedField field) {
-        if (!ParquetNesting.isRepeated(place.stored())) {
-            return ParquetValueReaders.option(place.stored(), place.definition() - 1, value(place, field));
+    private ParquetValueReader<?> field(Place position, NestedField field) {
+        if (!ParquetNesting.isRepeated(position.stored())) {
+            return ParquetValueReaders.option(position.stored(), position.definition() - 1, value(position, field));
         } else if (field.type() instanceof Types.ListType list) {
-            return list(place, value(place, list.fields().get(0)));
+            return list(position, value(position, list.fields().get(0)));
         }
         throw binding.storedAs(field, "a list");
     }
 
     /** Reads a value that is present. */
-    private ParquetValueReader<?> value(Place place, NestedField field) {
-        Type stored = place.stored();
+    private ParquetValueReader<?> value(Place position, NestedField field) {
+        Type stored = position.stored();
         if (stored.isPrimitive()) {
             ParquetValueReader<?> leaf =
-                    field.type().isPrimitiveType() ? ParquetLeaves.reader(take(place), field.type()) : null;
+                    field.type().isPrimitiveType() ? ParquetLeaves.reader(take(position), field.type()) : null;
             if (leaf != null) {
                 return leaf;
             }
         } else if (ParquetNesting.isList(stored)) {
             if (field.type() instanceof Types.ListType list) {
-                return list(place.child(0), element(place, list.fields().get(0)));
+                return list(position.child(0), element(position, list.fields().get(0)));
             }
         } else if (ParquetNesting.isMap(stored)) {
             if (field.type() instanceof Types.MapType map) {
-                Place entries = place.child(0);
+                Place entries = position.child(0);
                 return new ParquetValueReaders.MapReader<>(
                         entries.definition() - 1,
                         entries.repetition() - 1,
@@ -86,10 +86,10 @@ final class ParquetRecords {
                         field(entries.child(1), map.fields().get(1)));
             }
         } else if (field.type().isVariantType()) {
-            takeAll(place);
-            return ParquetVariantVisitor.visit(stored.asGroupType(), new VariantReaderBuilder(file, place.path()));
+            takeAll(position);
+            return ParquetVariantVisitor.visit(stored.asGroupType(), new VariantReaderBuilder(file, position.path()));
         } else if (field.type() instanceof StructType struct && stored.getLogicalTypeAnnotation() == null) {
-            return struct(place, struct);
+            return struct(position, struct);
         }
         throw binding.storedAs(field, "'" + stored.toString().strip().replaceAll("\\s+", " ") + "'");
     }
@@ -109,8 +109,8 @@ final class ParquetRecords {
         return new ParquetValueReaders.ListReader<>(repeated.definition() - 1, repeated.repetition() - 1, elements);
     }
 
-    private ParquetValueReader<Record> struct(Place place, StructType struct) {
-        List<Type> stored = place.stored().asGroupType().getFields();
+    private ParquetValueReader<Record> struct(Place position, StructType struct) {
+        List<Type> stored = position.stored().asGroupType().getFields();
         List<ParquetValueReader<?>> readers = new ArrayList<>();
         int leavesBefore = leaves.size();
         for (NestedField field : struct.fields()) {
@@ -120,18 +120,18 @@ final class ParquetRecords {
             }
             readers.add(
                     index >= 0 && binding.isStored(field)
-                            ? field(place.child(index), field)
+                            ? field(position.child(index), field)
                             : ParquetValueReaders.nulls());
         }
         if (leaves.size() > leavesBefore) {
             return ParquetValueReaders.recordReader(readers, struct);
         }
         // No stored field is read, so any leaf below must tell whether the struct is null.
-        Place leaf = place;
+        Place leaf = position;
         while (!leaf.stored().isPrimitive()) {
             leaf = leaf.child(0);
         }
-        readers.add(ParquetLeaves.skipping(take(leaf), place.repetition()));
+        readers.add(ParquetLeaves.skipping(take(leaf), position.repetition()));
         List<NestedField> fields = new ArrayList<>(struct.fields());
         fields.add(NestedField.optional(-1, "", Types.IntegerType.get()));
         return ParquetValueReaders.recordReader(readers, StructType.of(fields));
@@ -147,13 +147,13 @@ final class ParquetRecords {
         return column;
     }
 
-    private void takeAll(Place place) {
-        if (place.stored() instanceof GroupType group) {
+    private void takeAll(Place position) {
+        if (position.stored() instanceof GroupType group) {
             for (int i = 0; i < group.getFieldCount(); i++) {
-                takeAll(place.child(i));
+                takeAll(position.child(i));
             }
         } else {
-            take(place);
+            take(position);
         }
     }
 }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ParquetRows implements FileRows {
     private final FileSlice slice;
-    private final Positions wanted;
+    private final RowPositions wanted;
     private final ParquetFileReader file;
     private final Predicate<BlockMetaData> mayMatch;
     private final int arity;
@@ -40,11 +40,11 @@ final class ParquetRows implements FileRows {
     private long groupEnd;
     private long position;
 
-    private record Flat(int place, ColumnDescriptor column, FlatType type) {}
+    private record Flat(int position, ColumnDescriptor column, FlatType type) {}
 
-    private record Constant(int place, @Nullable Object value) {}
+    private record Constant(int position, @Nullable Object value) {}
 
-    ParquetRows(SeekableInputStream stream, FileSlice slice, Projection projection, Positions wanted)
+    ParquetRows(SeekableInputStream stream, FileSlice slice, Projection projection, RowPositions wanted)
             throws IOException {
         this.slice = slice;
         this.wanted = wanted;
@@ -58,10 +58,10 @@ final class ParquetRows implements FileRows {
         this.arity = fields.size();
         Map<Integer, NestedField> otherFields = new LinkedHashMap<>();
         List<ColumnDescriptor> leaves = new ArrayList<>();
-        for (int place = 0; place < arity; place++) {
-            NestedField field = fields.get(place);
+        for (int position = 0; position < arity; position++) {
+            NestedField field = fields.get(position);
             if (!binding.isStored(field)) {
-                constants.add(new Constant(place, binding.constant(field)));
+                constants.add(new Constant(position, binding.constant(field)));
                 continue;
             }
             Type stored = requireNonNull(storedById.get(field.fieldId()));
@@ -73,10 +73,10 @@ final class ParquetRows implements FileRows {
                     ? FlatType.of(field.type(), stored.asPrimitiveType(), projection.time(), field.name())
                     : null;
             if (type == null) {
-                otherFields.put(place, field);
+                otherFields.put(position, field);
             } else {
                 ColumnDescriptor column = schema.getColumnDescription(new String[] {stored.getName()});
-                flats.add(new Flat(place, column, type));
+                flats.add(new Flat(position, column, type));
                 leaves.add(column);
             }
         }
@@ -94,18 +94,18 @@ final class ParquetRows implements FileRows {
             for (FlatColumnReader reader : flatReaders) {
                 span = Math.min(span, reader.available());
             }
-            Selection selection = Selection.of(wanted, position, span);
-            Column[] columns = new Column[arity];
+            SelectedRows selection = SelectedRows.of(wanted, position, span);
+            ColumnValues[] columns = new ColumnValues[arity];
             if (others != null) {
                 selection = others.read(selection, columns);
             }
             for (int i = 0; i < flats.size(); i++) {
-                columns[flats.get(i).place()] = flatReaders.get(i).read(selection);
+                columns[flats.get(i).position()] = flatReaders.get(i).read(selection);
             }
             for (Constant constant : constants) {
                 @Nullable Object[] values = new Object[selection.size()];
                 Arrays.fill(values, constant.value());
-                columns[constant.place()] = new Column(values);
+                columns[constant.position()] = new ColumnValues(values);
             }
             position += selection.span();
             if (selection.size() > 0) {

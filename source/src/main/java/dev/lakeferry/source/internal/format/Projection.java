@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;

@@ -41,10 +41,10 @@ final class RecordColumns {
     }
 
     /** Fills in these columns, and returns the part of the selection that it read: less, if the values are huge. */
-    Selection read(Selection selection, Column[] columns) {
+    SelectedRows read(SelectedRows selection, ColumnValues[] columns) {
         @Nullable Object[][] values = new Object[places.length][selection.size()];
         for (int i = 0; i < places.length; i++) {
-            columns[places[i]] = new Column(values[i]);
+            columns[places[i]] = new ColumnValues(values[i]);
         }
         long bytesBefore = binding.bytesMade();
         for (int offset = 0, kept = 0; offset < selection.span(); offset++) {

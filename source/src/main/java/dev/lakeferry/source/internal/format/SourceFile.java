@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.format;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.split.StoredFile;
 import dev.lakeferry.source.internal.type.ColumnException;
+import dev.lakeferry.source.model.StoredFile;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;

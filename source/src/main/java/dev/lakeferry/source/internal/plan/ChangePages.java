@@ -30,7 +30,7 @@ public final class ChangePages implements Closeable {
         List<FileChange> page = new ArrayList<>();
         int tasks = 0;
         long deletes = 0;
-        while (tasks < packer.budget().pageTasks() && deletes < packer.budget().pageDeletes() && iterator.hasNext()) {
+        while (tasks < packer.limits().pageTasks() && deletes < packer.limits().pageDeletes() && iterator.hasNext()) {
             FileChange change = iterator.next();
             page.add(change);
             int slices = packer.tasksOf(change);

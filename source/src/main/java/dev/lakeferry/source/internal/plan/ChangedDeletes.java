@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.split.DeleteRef;
+import dev.lakeferry.source.model.DeleteRef;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
@@ -11,10 +11,10 @@ import org.apache.iceberg.Table;
 final class ChangedDeletes {
     private final Table table;
     private final ManifestStats stats;
-    private final List<Delete> deletes;
+    private final List<DeleteEntry> deletes;
     private final DeleteIndex index;
 
-    ChangedDeletes(Table table, ManifestStats stats, List<Delete> deletes) {
+    ChangedDeletes(Table table, ManifestStats stats, List<DeleteEntry> deletes) {
         this.stats = stats;
         this.table = table;
         this.deletes = deletes;

@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.model.ReadSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;

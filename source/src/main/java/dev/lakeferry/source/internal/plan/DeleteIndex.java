@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.split.DeleteRef;
+import dev.lakeferry.source.model.DeleteRef;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -15,21 +15,21 @@ import org.jspecify.annotations.Nullable;
 /** Finds the deletes that apply to a data file, by the rules of the Iceberg specification. */
 final class DeleteIndex {
     private final ManifestStats stats;
-    private final Function<ManifestFile, List<Delete>> reader;
+    private final Function<ManifestFile, List<DeleteEntry>> reader;
     private final PriorityQueue<ManifestFile> unread = new PriorityQueue<>(
             Comparator.comparingLong(ManifestFile::sequenceNumber).reversed());
-    private final List<Delete> global = new ArrayList<>();
-    private final Map<String, List<Delete>> byPartition = new HashMap<>();
-    private final Map<String, List<Delete>> byPath = new HashMap<>();
+    private final List<DeleteEntry> global = new ArrayList<>();
+    private final Map<String, List<DeleteEntry>> byPartition = new HashMap<>();
+    private final Map<String, List<DeleteEntry>> byPath = new HashMap<>();
 
     /** A manifest is read only once a data file is old enough for it to matter, so new files cost no old deletes. */
-    DeleteIndex(ManifestStats stats, List<ManifestFile> manifests, Function<ManifestFile, List<Delete>> reader) {
+    DeleteIndex(ManifestStats stats, List<ManifestFile> manifests, Function<ManifestFile, List<DeleteEntry>> reader) {
         this.stats = stats;
         this.reader = reader;
         unread.addAll(manifests);
     }
 
-    static DeleteIndex of(ManifestStats stats, List<Delete> deletes) {
+    static DeleteIndex of(ManifestStats stats, List<DeleteEntry> deletes) {
         var index = new DeleteIndex(stats, List.of(), manifest -> List.of());
         deletes.forEach(index::add);
         return index;
@@ -58,15 +58,15 @@ final class DeleteIndex {
         return found;
     }
 
-    private void collect(@Nullable List<Delete> candidates, DataFile data, List<DeleteRef> found) {
-        for (Delete delete : candidates == null ? List.<Delete>of() : candidates) {
+    private void collect(@Nullable List<DeleteEntry> candidates, DataFile data, List<DeleteRef> found) {
+        for (DeleteEntry delete : candidates == null ? List.<DeleteEntry>of() : candidates) {
             if (delete.reaches(data, stats)) {
                 found.add(delete.ref());
             }
         }
     }
 
-    private void add(Delete delete) {
+    private void add(DeleteEntry delete) {
         if (delete.global()) {
             global.add(delete);
             return;

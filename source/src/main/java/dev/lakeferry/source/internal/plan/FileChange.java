@@ -1,6 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.model.FileTask;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ContentFile;
 
@@ -10,4 +10,4 @@ import org.apache.iceberg.ContentFile;
  * @param rows no more rows than this come of it
  */
 @Internal
-public record FileChange(ManifestPosition place, ContentFile<?> file, FileTask task, long rows) {}
+public record FileChange(ManifestPosition position, ContentFile<?> file, FileTask task, long rows) {}

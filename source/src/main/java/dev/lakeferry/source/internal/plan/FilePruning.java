@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.internal.filter.ColumnStats;
 import dev.lakeferry.source.internal.filter.RowFilter;
-import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.model.ReadSpec;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;

@@ -2,17 +2,17 @@ package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.internal.rows.EqualityKeys;
 import dev.lakeferry.source.internal.rows.Fingerprint;
-import dev.lakeferry.source.internal.rows.KeyTally;
-import dev.lakeferry.source.internal.rows.KeyTally.Event;
+import dev.lakeferry.source.internal.rows.KeyCounter;
+import dev.lakeferry.source.internal.rows.KeyCounter.Event;
+import dev.lakeferry.source.internal.rows.RowSelector;
 import dev.lakeferry.source.internal.rows.TableFiles;
-import dev.lakeferry.source.internal.rows.WantedRows;
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.FileTask.Side;
-import dev.lakeferry.source.internal.split.StoredFile;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.Schemas;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.FileTask.Side;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.Schemas;
+import dev.lakeferry.source.model.StoredFile;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -54,19 +54,19 @@ public final class KeyCheck {
      * What the check found.
      *
      * @param survivors files that still hold a removed key. Emitting their rows again gives each such key a live row
-     * @param duplicatesGained see {@link KeyTally.Result}; it means nothing unless the scope asks for it
+     * @param duplicatesGained see {@link KeyCounter.Result}; it means nothing unless the scope asks for it
      */
     @Internal
     public record Result(List<FileChange> survivors, long duplicatesGained) {
-        static final Result NOTHING = new Result(List.of(), 0);
+        public static final Result NOTHING = new Result(List.of(), 0);
     }
 
     private final Table table;
     private final ReadSpec read;
     private final SplitPacker packer;
-    private final DeleteManifests cache;
+    private final DeleteManifestCache cache;
     private final TableFiles files;
-    private final WantedRows wanted;
+    private final RowSelector wanted;
     private final Schema keyColumns;
     private final Fingerprint fingerprint;
     private final KeyRange range;
@@ -76,19 +76,19 @@ public final class KeyCheck {
         void accept(RowData key, FileTask task, int fileNumber) throws IOException;
     }
 
-    KeyCheck(Table table, ReadSpec read, SplitPacker packer, DeleteManifests cache) {
+    public KeyCheck(Table table, ReadSpec read, SplitPacker packer, DeleteManifestCache cache) {
         this.table = table;
         this.read = read;
         this.packer = packer;
         this.cache = cache;
         this.files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
-        this.wanted = new WantedRows(files, read, new EqualityKeys());
+        this.wanted = new RowSelector(files, read, new EqualityKeys());
         this.keyColumns = Schemas.optionalUnless(read.keyColumns(), id -> false);
         this.fingerprint = new Fingerprint(FlinkTypes.rowType(keyColumns, TimeMapping.MICROS));
         this.range = new KeyRange(keyColumns);
     }
 
-    Result run(SnapshotDiff diff, Snapshot from, @Nullable Snapshot to, Scope scope) throws IOException {
+    public Result run(SnapshotDiff diff, Snapshot from, @Nullable Snapshot to, Scope scope) throws IOException {
         boolean counts = scope != Scope.SURVIVORS;
         long rows = 0;
         boolean removesRows = false;
@@ -101,7 +101,7 @@ public final class KeyCheck {
         if (rows == 0 || !(counts || removesRows)) {
             return Result.NOTHING;
         }
-        try (var tally = new KeyTally(rows, packer.budget().joinedRows())) {
+        try (var tally = new KeyCounter(rows, packer.limits().joinedRows())) {
             forEachKey(changes(diff), (key, task, number) -> {
                 Event event = eventOf(task);
                 anyCleared |= event == Event.CLEARED;
@@ -118,7 +118,7 @@ public final class KeyCheck {
                 forEachKey(
                         filesInRange(from), (key, task, number) -> tally.add(fingerprint, Event.FOUND_BEFORE, number));
             }
-            KeyTally.Result result = tally.finish();
+            KeyCounter.Result result = tally.finish();
             return new Result(survivors(diff, to, result.survivorFiles()), result.duplicatesGained());
         }
     }
@@ -142,7 +142,7 @@ public final class KeyCheck {
                 read.output(),
                 Expressions.and(read.filter(), range.filter(read.table())),
                 read.time(),
-                read.form(),
+                read.mode(),
                 read.key());
         return new SnapshotDiff(table, narrowed, cache, null, snapshot, false).additions(ManifestPosition.START);
     }
@@ -172,7 +172,7 @@ public final class KeyCheck {
                     if (numbers.get(number++)) {
                         FileTask task = change.task();
                         var again = FileTask.whole(Side.ADDED, task.file(), task.constants(), task.liveUnder(), null);
-                        survivors.add(new FileChange(change.place(), change.file(), again, change.rows()));
+                        survivors.add(new FileChange(change.position(), change.file(), again, change.rows()));
                     }
                 }
             }

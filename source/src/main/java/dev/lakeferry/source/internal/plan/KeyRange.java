@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.internal.record.RowStruct;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -51,19 +51,19 @@ public record ScanCursor(
         }
     }
 
-    ScanCursor at(@Nullable Long snapshot, @Nullable Step inFlight) {
+    public ScanCursor at(@Nullable Long snapshot, @Nullable Step inFlight) {
         return new ScanCursor(tableUuid, stage, snapshot, inFlight, endId, rowsPlanned);
     }
 
-    ScanCursor plus(long rows) {
+    public ScanCursor plus(long rows) {
         return new ScanCursor(tableUuid, stage, snapshotId, step, endId, rowsPlanned + rows);
     }
 
-    ScanCursor following() {
+    public ScanCursor following() {
         return new ScanCursor(tableUuid, Stage.FOLLOWING, snapshotId, step, null, rowsPlanned);
     }
 
-    ScanCursor endingAt(@Nullable Long end) {
+    public ScanCursor endingAt(@Nullable Long end) {
         return new ScanCursor(tableUuid, Stage.ENDING, snapshotId, step, end, rowsPlanned);
     }
 }

@@ -27,9 +27,9 @@ public final class ScanCursorSerializer implements SimpleVersionedSerializer<Sca
             out.writeNullable(step.from(), out::writeLong);
             out.writeNullable(step.to(), out::writeLong);
             out.writeText(step.wave().name());
-            out.writeLong(step.place().time());
-            out.writeInt(step.place().manifest());
-            out.writeLong(step.place().entry());
+            out.writeLong(step.position().time());
+            out.writeInt(step.position().manifest());
+            out.writeLong(step.position().entry());
         });
         out.writeNullable(cursor.endId(), out::writeLong);
         out.writeLong(cursor.rowsPlanned());

@@ -1,10 +1,10 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.DeleteRef;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.FileTask.Side;
-import dev.lakeferry.source.internal.split.StoredFile;
+import dev.lakeferry.source.model.DeleteRef;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.FileTask.Side;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.StoredFile;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class SnapshotDiff {
     private final Listing to;
     private final Side addedSide;
     private final KeptFiles keptFiles;
-    private final List<Delete> keyDeletes = new ArrayList<>();
+    private final List<DeleteEntry> keyDeletes = new ArrayList<>();
     private final ChangedDeletes killing;
     private final ChangedDeletes reviving;
 
@@ -45,7 +45,7 @@ public final class SnapshotDiff {
     public SnapshotDiff(
             Table table,
             ReadSpec read,
-            DeleteManifests cache,
+            DeleteManifestCache cache,
             @Nullable Snapshot fromSnapshot,
             @Nullable Snapshot toSnapshot,
             boolean statistics) {
@@ -59,13 +59,13 @@ public final class SnapshotDiff {
         this.addedSide = fromSnapshot == null ? Side.LOADED : Side.ADDED;
         this.keptFiles = new KeptFiles(manifests, from.data(), to.data());
 
-        List<Delete> kills = new ArrayList<>();
-        List<Delete> revives = new ArrayList<>();
+        List<DeleteEntry> kills = new ArrayList<>();
+        List<DeleteEntry> revives = new ArrayList<>();
         if (fromSnapshot != null) {
-            Map<DeleteRef, Delete> gained = onlyIn(to, from, cache);
-            Map<DeleteRef, Delete> lost = onlyIn(from, to, cache);
+            Map<DeleteRef, DeleteEntry> gained = onlyIn(to, from, cache);
+            Map<DeleteRef, DeleteEntry> lost = onlyIn(from, to, cache);
             gained.keySet().removeIf(delete -> lost.remove(delete) != null);
-            for (Delete delete : gained.values()) {
+            for (DeleteEntry delete : gained.values()) {
                 (namesKeys(delete, read, fromSnapshot) ? keyDeletes : kills).add(delete);
             }
             revives.addAll(lost.values());
@@ -82,7 +82,7 @@ public final class SnapshotDiff {
     public CloseableIterable<FileChange> removals(ManifestPosition after) {
         List<FileChange> keys = new ArrayList<>();
         for (int i = 0; i < keyDeletes.size(); i++) {
-            Delete delete = keyDeletes.get(i);
+            DeleteEntry delete = keyDeletes.get(i);
             var task = FileTask.whole(Side.REMOVED_KEYS, delete.ref().file(), Map.of(), List.of(), null);
             keys.add(new FileChange(
                     new ManifestPosition(ManifestPosition.START.time(), -1, i),
@@ -90,7 +90,7 @@ public final class SnapshotDiff {
                     task,
                     task.file().rows()));
         }
-        keys.removeIf(change -> change.place().compareTo(after) <= 0);
+        keys.removeIf(change -> change.position().compareTo(after) <= 0);
         return CloseableIterable.concat(
                 List.of(CloseableIterable.withNoopClose(keys), changes(Side.REMOVED, from, to, killing, after)));
     }
@@ -108,15 +108,16 @@ public final class SnapshotDiff {
                 .filter(i -> !keptFiles.shared(all.get(i)) || changed.mayReach(all.get(i)))
                 .mapToObj(i -> CloseableIterable.filter(
                         CloseableIterable.transform(manifests.wanted(all.get(i)), file -> {
-                            var place = new ManifestPosition(ManifestPosition.START.time(), i, file.pos());
-                            if (place.compareTo(after) <= 0) {
+                            var position = new ManifestPosition(ManifestPosition.START.time(), i, file.pos());
+                            if (position.compareTo(after) <= 0) {
                                 return null;
                             }
                             boolean kept = keptFiles.kept(all.get(i), file);
                             long rows = kept ? changed.rowsOf(file) : file.recordCount();
                             return kept && rows == 0
                                     ? null
-                                    : new FileChange(place, file, task(side, file, holder, kept ? other : null), rows);
+                                    : new FileChange(
+                                            position, file, task(side, file, holder, kept ? other : null), rows);
                         }),
                         Objects::nonNull))
                 .iterator();
@@ -136,7 +137,7 @@ public final class SnapshotDiff {
      * Whether a new delete removes exactly the old rows that have its keys, so that no data need be read to name them.
      * It must be newer than every old file, and reach each partition that such a row can lie in.
      */
-    private boolean namesKeys(Delete delete, ReadSpec read, Snapshot fromSnapshot) {
+    private boolean namesKeys(DeleteEntry delete, ReadSpec read, Snapshot fromSnapshot) {
         if (!delete.equality()
                 || !Set.copyOf(delete.ref().equalityIds()).equals(Set.copyOf(read.key()))
                 || delete.ref().file().sequence() <= fromSnapshot.sequenceNumber()) {
@@ -148,10 +149,10 @@ public final class SnapshotDiff {
                         && from.data().stream().allMatch(manifest -> manifest.partitionSpecId() == spec.specId()));
     }
 
-    private Map<DeleteRef, Delete> onlyIn(Listing listing, Listing other, DeleteManifests cache) {
+    private Map<DeleteRef, DeleteEntry> onlyIn(Listing listing, Listing other, DeleteManifestCache cache) {
         Set<String> shared =
                 other.deleteManifests().stream().map(ManifestFile::path).collect(Collectors.toSet());
-        Map<DeleteRef, Delete> deletes = new LinkedHashMap<>();
+        Map<DeleteRef, DeleteEntry> deletes = new LinkedHashMap<>();
         for (ManifestFile manifest : listing.deleteManifests()) {
             if (!shared.contains(manifest.path())) {
                 cache.read(table, manifest).forEach(delete -> deletes.put(delete.ref(), delete));
@@ -160,7 +161,8 @@ public final class SnapshotDiff {
         return deletes;
     }
 
-    private static Listing list(Table table, @Nullable Snapshot snapshot, ManifestStats stats, DeleteManifests cache) {
+    private static Listing list(
+            Table table, @Nullable Snapshot snapshot, ManifestStats stats, DeleteManifestCache cache) {
         List<ManifestFile> data = Manifests.data(table, snapshot);
         List<ManifestFile> deletes = Manifests.deletes(table, snapshot);
         return new Listing(data, deletes, new DeleteIndex(stats, deletes, manifest -> cache.read(table, manifest)));

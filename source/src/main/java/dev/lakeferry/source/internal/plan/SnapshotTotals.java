@@ -3,6 +3,7 @@ package dev.lakeferry.source.internal.plan;
 import dev.lakeferry.common.Refusal;
 import java.util.Objects;
 import java.util.OptionalLong;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
@@ -39,7 +40,7 @@ final class SnapshotTotals {
         OptionalLong total = number(
                 snapshot, data() ? SnapshotSummary.TOTAL_DATA_FILES_PROP : SnapshotSummary.TOTAL_DELETE_FILES_PROP);
         long least = added;
-        if (total.isEmpty() && SnapshotHistory.appends(snapshot)) {
+        if (total.isEmpty() && DataOperations.APPEND.equals(snapshot.operation())) {
             Counts before = before(snapshot);
             least += before == null ? 0 : before.live();
         }

@@ -1,9 +1,9 @@
 package dev.lakeferry.source.internal.plan;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.PlanLimits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,32 +28,32 @@ public final class SplitPacker {
     private final int lookback;
     private final long openFileCost;
     private final int parallelism;
-    private final PlanLimits budget;
+    private final PlanLimits limits;
 
-    public SplitPacker(Table table, SplitSettings packing, int parallelism) {
+    public SplitPacker(Table table, SplitSettings splitSettings, int parallelism) {
         Map<String, String> properties = table.properties();
         this.table = table;
-        this.sizeGiven = packing.splitSize() != null;
+        this.sizeGiven = splitSettings.splitSize() != null;
         this.splitSize = Objects.requireNonNullElse(
-                packing.splitSize(),
+                splitSettings.splitSize(),
                 PropertyUtil.propertyAsLong(
                         properties, TableProperties.SPLIT_SIZE, TableProperties.SPLIT_SIZE_DEFAULT));
         this.lookback = Objects.requireNonNullElse(
-                packing.lookback(),
+                splitSettings.lookback(),
                 PropertyUtil.propertyAsInt(
                         properties, TableProperties.SPLIT_LOOKBACK, TableProperties.SPLIT_LOOKBACK_DEFAULT));
         this.openFileCost = Objects.requireNonNullElse(
-                packing.openFileCost(),
+                splitSettings.openFileCost(),
                 PropertyUtil.propertyAsLong(
                         properties,
                         TableProperties.SPLIT_OPEN_FILE_COST,
                         TableProperties.SPLIT_OPEN_FILE_COST_DEFAULT));
         this.parallelism = parallelism;
-        this.budget = packing.budget();
+        this.limits = splitSettings.limits();
     }
 
-    PlanLimits budget() {
-        return budget;
+    public PlanLimits limits() {
+        return limits;
     }
 
     /** Unless the user gave a size, splits shrink until each reader gets a few. */

@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The step from one snapshot to another, and how far its planning has come. A null snapshot is an empty table.
  *
- * @param place the last file of the wave that was planned
+ * @param position the last file of the wave that was planned
  */
 @Internal
-public record Step(Kind kind, @Nullable Long from, @Nullable Long to, Wave wave, ManifestPosition place) {
+public record Step(Kind kind, @Nullable Long from, @Nullable Long to, Wave wave, ManifestPosition position) {
 
     /** The names are stored in state. */
     public enum Kind {
@@ -29,7 +29,7 @@ public record Step(Kind kind, @Nullable Long from, @Nullable Long to, Wave wave,
         return new Step(kind, from, to, Wave.REMOVALS, ManifestPosition.START);
     }
 
-    Step at(Wave nextWave, ManifestPosition nextPlace) {
-        return new Step(kind, from, to, nextWave, nextPlace);
+    public Step at(Wave nextWave, ManifestPosition nextPosition) {
+        return new Step(kind, from, to, nextWave, nextPosition);
     }
 }

@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.source.internal.enumerator.FirstRow;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.internal.enumerator.FirstRowEvent;
+import dev.lakeferry.source.model.IcebergSplit;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkOutput;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -30,7 +30,7 @@ final class FileWatermarks {
         output.markActive();
         started = Math.max(started, eventTime);
         if (limited) {
-            context.sendSourceEventToCoordinator(new FirstRow(eventTime));
+            context.sendSourceEventToCoordinator(new FirstRowEvent(eventTime));
         }
     }
 

@@ -1,14 +1,16 @@
 package dev.lakeferry.source.internal.reader;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.enumerator.WatermarkLimit;
-import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.engine.IcebergSplitReader;
+import dev.lakeferry.source.engine.RequestingReader;
+import dev.lakeferry.source.engine.SplitBatches;
+import dev.lakeferry.source.internal.enumerator.WatermarkLimitEvent;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SourceSpec;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.ReadSpec;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -49,9 +51,9 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
         this(
                 context,
                 spec,
-                new RowEmitter<>(converter, spec.read(), spec.packing().eventTime(), watermarks),
+                new RowEmitter<>(converter, spec.read(), spec.splitSettings().eventTime(), watermarks),
                 watermarks,
-                new ReadContext(spec.address()));
+                new IcebergSplitReader(spec.address()));
     }
 
     private IcebergReader(
@@ -59,11 +61,11 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
             SourceSpec spec,
             RowEmitter<T> emitter,
             FileWatermarks watermarks,
-            ReadContext reads) {
+            IcebergSplitReader reads) {
         super(
                 context,
                 reads,
-                split -> Batches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
+                split -> SplitBatches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
                 emitter);
         this.emitter = emitter;
         this.watermarks = watermarks;
@@ -84,7 +86,7 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        if (event instanceof WatermarkLimit limit) {
+        if (event instanceof WatermarkLimitEvent limit) {
             watermarks.raiseLimit(limit.eventTime());
             // Wakes a reader that holds no split.
             splitFetcherManager.getQueue().notifyAvailable();
@@ -101,11 +103,11 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
     private static IcebergSplit checked(IcebergSplit split, ReadSpec read) {
         for (FileTask task : split.remaining()) {
             boolean needsKey = split.joined() || task.side() == FileTask.Side.REMOVED_KEYS;
-            if ((needsKey && read.form() != ChangeMode.UPSERTS)
-                    || (task.side().removes() && read.form() == ChangeMode.APPENDS)) {
+            if ((needsKey && read.mode() != ChangeMode.UPSERTS)
+                    || (task.side().removes() && read.mode() == ChangeMode.APPENDS)) {
                 throw new Refusal(
                         "Cannot restore this source as %s: its state is in the middle of changes of another form. Restore it as it was, and change the form from a savepoint taken once it has caught up."
-                                .formatted(read.form().name().toLowerCase(Locale.ROOT)));
+                                .formatted(read.mode().name().toLowerCase(Locale.ROOT)));
             }
         }
         return split;

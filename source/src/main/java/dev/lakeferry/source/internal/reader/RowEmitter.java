@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.internal.spec.EventTime;
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.ReadSpec;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;

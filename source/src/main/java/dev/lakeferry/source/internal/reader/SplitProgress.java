@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.reader;
 
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit.Resume;
 import java.util.function.ToLongFunction;
 
 /** How far a split's rows were emitted. It moves as each row leaves, not as it is fetched. */

@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.record;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** A read-only view of a Flink row with Iceberg's internal values, which is what its expressions work on. */
 @Internal
 public final class RowStruct implements StructLike {
-    private final List<IcebergForm.Getter> getters;
+    private final List<IcebergValueModel.Getter> getters;
     private @Nullable RowData row;
 
     public RowStruct(StructType struct, TimeMapping time) {
-        this(IcebergForm.INTERNAL.getters(struct, time));
+        this(IcebergValueModel.INTERNAL.getters(struct, time));
     }
 
-    RowStruct(List<IcebergForm.Getter> getters) {
+    RowStruct(List<IcebergValueModel.Getter> getters) {
         this.getters = getters;
     }
 

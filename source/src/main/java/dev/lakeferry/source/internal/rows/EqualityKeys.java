@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.rows;
 
-import dev.lakeferry.source.internal.split.StoredFile;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.StoredFile;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

@@ -1,10 +1,10 @@
 package dev.lakeferry.source.internal.rows;
 
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.FileTask.Side;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.Schemas;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.FileTask.Side;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

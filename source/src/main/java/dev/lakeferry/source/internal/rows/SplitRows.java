@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.RowBatch;
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.IcebergSplit.Resume;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit.Resume;
+import dev.lakeferry.source.model.ReadSpec;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class SplitRows implements Closeable {
     private final List<FileTask> tasks;
     private final List<RoaringBitmap> wanted;
     private final int firstWanted;
-    private final RowShape shape;
+    private final RowKindMapper shape;
     private int task;
     private long toSkip;
     private @Nullable FileRows rows;
@@ -40,10 +40,10 @@ public final class SplitRows implements Closeable {
         this.tasks = split.tasks();
         this.task = resume.task();
         this.toSkip = resume.skipRows();
-        this.shape = new RowShape(read, files.table().name());
+        this.shape = new RowKindMapper(read, files.table().name());
         // A join needs the finished tasks too.
         this.firstWanted = split.joined() ? 0 : task;
-        this.wanted = new WantedRows(files, read, equalityKeys).of(tasks.subList(firstWanted, tasks.size()));
+        this.wanted = new RowSelector(files, read, equalityKeys).of(tasks.subList(firstWanted, tasks.size()));
         if (split.joined()) {
             new KeyJoin(files, read).apply(tasks, wanted);
         }

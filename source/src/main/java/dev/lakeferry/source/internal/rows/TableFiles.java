@@ -5,14 +5,14 @@ import dev.lakeferry.source.internal.format.DeletionVectors;
 import dev.lakeferry.source.internal.format.FileReaders;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.FileSlice;
-import dev.lakeferry.source.internal.format.Positions;
 import dev.lakeferry.source.internal.format.Projection;
 import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.format.RowPositions;
 import dev.lakeferry.source.internal.format.SourceFile;
-import dev.lakeferry.source.internal.split.DeleteRef;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.StoredFile;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.DeleteRef;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.StoredFile;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -86,8 +86,8 @@ public final class TableFiles {
         StoredFile file = task.file();
         return FileReaders.open(
                 new FileSlice(input(file), task.start(), task.length(), constants),
-                new Projection(TableNames.of(schema, table), mapping, time, pruning),
-                wanted.getLongCardinality() == file.rows() ? Positions.ALL : new BitmapPositions(wanted));
+                new Projection(TableColumnNames.of(schema, table), mapping, time, pruning),
+                wanted.getLongCardinality() == file.rows() ? RowPositions.ALL : new BitmapPositions(wanted));
     }
 
     /** Iceberg would take the days of a date that has since become a timestamp for its microseconds. */
@@ -129,7 +129,7 @@ public final class TableFiles {
 
     /** The columns that an equality delete compares. They may have been dropped since, so older schemas count too. */
     Schema equalityColumns(List<Integer> ids) {
-        return TableNames.newestFirst(table)
+        return TableColumnNames.newestFirst(table)
                 .filter(schema -> ids.stream().allMatch(id -> schema.findField(id) != null))
                 .findFirst()
                 .map(schema -> TypeUtil.select(schema, Set.copyOf(ids)))
@@ -138,7 +138,7 @@ public final class TableFiles {
                                 .formatted(table.name(), ids)));
     }
 
-    private record BitmapPositions(RoaringBitmap bitmap) implements Positions {
+    private record BitmapPositions(RoaringBitmap bitmap) implements RowPositions {
         @Override
         public boolean contains(long position) {
             return position <= Integer.MAX_VALUE && bitmap.contains((int) position);

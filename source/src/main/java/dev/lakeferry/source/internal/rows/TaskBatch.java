@@ -3,7 +3,7 @@ package dev.lakeferry.source.internal.rows;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.source.internal.format.RowBatch;
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.model.FileTask;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
@@ -14,11 +14,11 @@ public final class TaskBatch {
     private final int taskIndex;
     private final FileTask task;
     private final RowBatch batch;
-    private final RowShape shape;
+    private final RowKindMapper shape;
     private int next;
     private @Nullable RowData row;
 
-    TaskBatch(int taskIndex, FileTask task, RowBatch batch, int first, RowShape shape) {
+    TaskBatch(int taskIndex, FileTask task, RowBatch batch, int first, RowKindMapper shape) {
         this.taskIndex = taskIndex;
         this.task = task;
         this.batch = batch;

@@ -1,7 +1,7 @@
 package dev.lakeferry.source.internal.spec;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;

@@ -1,7 +1,8 @@
 package dev.lakeferry.source.internal.spec;
 
-import dev.lakeferry.source.internal.table.TableAddress;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.TableAddress;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
@@ -18,18 +19,18 @@ public record SourceSpec(
         String tableUuid,
         ReadSpec read,
         SnapshotRange range,
-        SplitSettings packing,
+        SplitSettings splitSettings,
         Duration interval,
         int toleratedFailures)
         implements Serializable {
 
     public SourceSpec withTime(TimeMapping time) {
-        var mapped = new ReadSpec(read.table(), read.output(), read.filter(), time, read.form(), read.key());
-        return new SourceSpec(address, tableUuid, mapped, range, packing, interval, toleratedFailures);
+        var mapped = new ReadSpec(read.table(), read.output(), read.filter(), time, read.mode(), read.key());
+        return new SourceSpec(address, tableUuid, mapped, range, splitSettings, interval, toleratedFailures);
     }
 
     /** Whether readers wait for the enumerator before they raise their watermarks: several of them may have been idle. */
     public boolean limitsWatermarks(int parallelism) {
-        return packing.eventTime() != null && !range.bounded() && parallelism > 1;
+        return splitSettings.eventTime() != null && !range.bounded() && parallelism > 1;
     }
 }

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.spec;
 
+import dev.lakeferry.source.model.PlanLimits;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ public record SplitSettings(
         @Nullable Long openFileCost,
         long limit,
         @Nullable EventTime eventTime,
-        PlanLimits budget,
+        PlanLimits limits,
         boolean trustKey)
         implements Serializable {
     public static final long NO_LIMIT = Long.MAX_VALUE;
@@ -30,11 +31,11 @@ public record SplitSettings(
             @Nullable Long openFileCost,
             long limit,
             @Nullable EventTime eventTime,
-            PlanLimits budget) {
-        this(splitSize, lookback, openFileCost, limit, eventTime, budget, false);
+            PlanLimits limits) {
+        this(splitSize, lookback, openFileCost, limit, eventTime, limits, false);
     }
 
     public SplitSettings trustingKey(boolean trust) {
-        return new SplitSettings(splitSize, lookback, openFileCost, limit, eventTime, budget, trust);
+        return new SplitSettings(splitSize, lookback, openFileCost, limit, eventTime, limits, trust);
     }
 }

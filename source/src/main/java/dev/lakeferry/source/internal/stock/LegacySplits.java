@@ -1,5 +1,7 @@
 package dev.lakeferry.source.internal.stock;
 
+import dev.lakeferry.common.JavaObject;
+import dev.lakeferry.common.JavaStream;
 import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.math.BigDecimal;

@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.stock;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.lakeferry.common.ModifiedUtf8;
 import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;

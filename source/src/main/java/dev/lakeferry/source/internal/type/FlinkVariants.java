@@ -20,11 +20,11 @@ public final class FlinkVariants {
 
     private FlinkVariants() {}
 
-    static LogicalType type() {
+    public static LogicalType type() {
         return new VariantType();
     }
 
-    static Object toFlink(Variant variant, String column) {
+    public static Object toFlink(Variant variant, String column) {
         int size = Math.max(variant.value().sizeInBytes(), variant.metadata().sizeInBytes());
         if (size > FLINK_LIMIT) {
             throw new ColumnException(column, "a variant of %s bytes is over Flink's limit of 16 MiB".formatted(size));

@@ -49,7 +49,9 @@ class WatermarkLimiterTest {
     private Map<Integer, Long> after(int seconds) {
         nanos += TimeUnit.SECONDS.toNanos(seconds);
         limiter.tell(
-                List.of(0, 1), List.of(), (reader, event) -> limits.put(reader, ((WatermarkLimit) event).eventTime()));
+                List.of(0, 1),
+                List.of(),
+                (reader, event) -> limits.put(reader, ((WatermarkLimitEvent) event).eventTime()));
         return limits;
     }
 }

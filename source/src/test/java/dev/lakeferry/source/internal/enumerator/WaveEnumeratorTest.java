@@ -10,8 +10,10 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
-import dev.lakeferry.source.internal.enumerator.SplitPage.Next;
+import dev.lakeferry.source.model.SplitPage;
+import dev.lakeferry.source.model.SplitPage.Gate;
+import dev.lakeferry.source.model.SplitPage.Next;
+import dev.lakeferry.source.model.SplitPlanner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -119,7 +121,7 @@ class WaveEnumeratorTest {
         List.of(0, 1).forEach(reader -> enumerator.handleSourceEvent(reader, new ReaderActiveEvent(checkpointId)));
     }
 
-    private WaveEnumerator<Split, Integer> started(Gate gate, Duration patience) {
+    private WaveEnumerator<Split, Integer> started(Gate gate, Duration checkpointWait) {
         SplitEnumeratorContext<Split> context = mock(RETURNS_MOCKS);
         when(context.currentParallelism()).thenReturn(2);
         when(context.registeredReaders()).thenReturn(Map.of(0, new ReaderInfo(0, ""), 1, new ReaderInfo(1, "")));
@@ -149,7 +151,10 @@ class WaveEnumeratorTest {
             public void close() {}
         };
         var enumerator = new WaveEnumerator<>(
-                context, planner, new EnumeratorSettings(Duration.ofSeconds(1), 0, patience), EnumeratorState.fresh(0));
+                context,
+                planner,
+                new EnumeratorSettings(Duration.ofSeconds(1), 0, checkpointWait),
+                EnumeratorState.fresh(0));
         enumerator.start();
         return enumerator;
     }

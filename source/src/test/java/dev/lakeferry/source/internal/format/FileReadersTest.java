@@ -8,10 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.record.Records;
+import dev.lakeferry.source.internal.record.RecordConverters;
 import dev.lakeferry.source.internal.type.ColumnException;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.time.LocalTime;
@@ -76,7 +76,7 @@ class FileReadersTest {
         List<RowData> copied = new ArrayList<>();
         List<RowData> shipped = new ArrayList<>();
         var bytes = new DataOutputSerializer(1024);
-        for (RowBatch batch : TestFile.batches(file().whole(), projection(ALL_TYPES), Positions.ALL)) {
+        for (RowBatch batch : TestFile.batches(file().whole(), projection(ALL_TYPES), RowPositions.ALL)) {
             for (int i = 0; i < batch.size(); i++) {
                 RowData row = batch.row(i);
                 assertThat(row.getRowKind()).isEqualTo(RowKind.INSERT);
@@ -93,7 +93,7 @@ class FileReadersTest {
             assertThat(rows).allMatch(row -> row.getRowKind() == RowKind.DELETE);
             assertSame(
                     rows.stream()
-                            .map(Records.converter(ALL_TYPES, TimeMapping.MILLIS))
+                            .map(RecordConverters.converter(ALL_TYPES, TimeMapping.MILLIS))
                             .toList(),
                     RECORDS);
         }
@@ -134,8 +134,8 @@ class FileReadersTest {
         TestFile file = TestFile.write(format, schema, RandomRecords.of(schema, 3, 3));
         long length = file.file().getLength();
         for (long cut = 0; cut <= length; cut++) {
-            var rows = new ArrayList<>(TestFile.rows(file.slice(0, cut), projection(schema), Positions.ALL));
-            rows.addAll(TestFile.rows(file.slice(cut, length), projection(schema), Positions.ALL));
+            var rows = new ArrayList<>(TestFile.rows(file.slice(0, cut), projection(schema), RowPositions.ALL));
+            rows.addAll(TestFile.rows(file.slice(cut, length), projection(schema), RowPositions.ALL));
             assertThat(rows).extracting(TestFile.Row::position).containsExactly(0L, 1L, 2L);
         }
     }
@@ -144,7 +144,7 @@ class FileReadersTest {
     void unwantedPartsOfTheFileAreNotRead() throws IOException {
         var all = new CountingFile(file().file());
         var last = new CountingFile(file().file());
-        TestFile.rows(new TestFile(all, format, RECORDS.size()).whole(), projection(ALL_TYPES), Positions.ALL);
+        TestFile.rows(new TestFile(all, format, RECORDS.size()).whole(), projection(ALL_TYPES), RowPositions.ALL);
         var rows = TestFile.rows(
                 new TestFile(last, format, RECORDS.size()).whole(),
                 projection(ALL_TYPES),
@@ -160,7 +160,7 @@ class FileReadersTest {
             Schema schema = TypeUtil.select(ALL_TYPES, ids);
             assertSame(file().read(schema), file().readWithIceberg(schema));
         }
-        assertThat(TestFile.rows(file().whole(), projection(new Schema()), Positions.ALL))
+        assertThat(TestFile.rows(file().whole(), projection(new Schema()), RowPositions.ALL))
                 .extracting(TestFile.Row::position)
                 .isEqualTo(LongStream.range(0, RECORDS.size()).boxed().toList());
     }
@@ -192,7 +192,7 @@ class FileReadersTest {
                 .toList();
         TestFile file = TestFile.write(format, schema, records, Map.of());
         for (String column : List.of("flat", "nested")) {
-            assertThat(TestFile.batches(file.whole(), projection(schema.select(column)), Positions.ALL))
+            assertThat(TestFile.batches(file.whole(), projection(schema.select(column)), RowPositions.ALL))
                     .allMatch(batch -> batch.size() <= 11);
         }
         assertThat(file.read(schema).equals(records)).isTrue();

@@ -4,9 +4,9 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.source.internal.rows.TableFiles;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.split.StoredFile;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.StoredFile;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;

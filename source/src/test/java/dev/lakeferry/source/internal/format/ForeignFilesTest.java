@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.internal.type.ColumnException;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.SharedTables;
 import java.io.ByteArrayOutputStream;

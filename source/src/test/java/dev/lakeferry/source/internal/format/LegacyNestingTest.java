@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.internal.type.ColumnException;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -74,21 +74,21 @@ class LegacyNestingTest {
 
     @ParameterizedTest
     @MethodSource("lists")
-    void aListIsReadWhetherFullEmptyOrNullAtAnyDepth(Form form) throws IOException {
+    void aListIsReadWhetherFullEmptyOrNullAtAnyDepth(Form mode) throws IOException {
         Consumer<Group> two = parent -> {
             Group list = parent.addGroup("l");
-            form.add().accept(list, 1);
-            form.add().accept(list, 2);
+            mode.add().accept(list, 1);
+            mode.add().accept(list, 2);
         };
-        Consumer<Group> one = parent -> form.add().accept(parent.addGroup("l"), 3);
+        Consumer<Group> one = parent -> mode.add().accept(parent.addGroup("l"), 3);
         List<Consumer<Group>> rows = List.of(two, parent -> parent.addGroup("l"), parent -> {}, one);
         List<List<Object>> expected = List.of(
-                List.of(List.of(form.read().apply(1), form.read().apply(2))),
+                List.of(List.of(mode.read().apply(1), mode.read().apply(2))),
                 List.of(List.of()),
                 Arrays.asList((Object) null),
-                List.of(List.of(form.read().apply(3))));
-        String list = "optional group l (LIST) { %s }".formatted(form.inside());
-        Type type = Types.ListType.ofOptional(10, form.element());
+                List.of(List.of(mode.read().apply(3))));
+        String list = "optional group l (LIST) { %s }".formatted(mode.inside());
+        Type type = Types.ListType.ofOptional(10, mode.element());
 
         assertReads(ImportedFiles.parquet(folder, list, rows), new Schema(optional(1, "l", type)), expected);
 

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -163,7 +163,7 @@ class ParquetEncodingsTest {
                 folder,
                 TestFile.write(FileFormat.PARQUET, schema, records),
                 writer -> writer.withWriterVersion(WriterVersion.PARQUET_2_0).withDictionaryEncoding(false));
-        assertThat(TestFile.batches(file.whole(), projection(schema), Positions.ALL))
+        assertThat(TestFile.batches(file.whole(), projection(schema), RowPositions.ALL))
                 .allMatch(batch -> batch.size() <= 11);
     }
 

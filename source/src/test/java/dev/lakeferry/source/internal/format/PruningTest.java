@@ -6,7 +6,7 @@ import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.source.internal.filter.RowFilter;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -43,7 +43,7 @@ class PruningTest {
     FileFormat format;
 
     private static List<TestFile.Row> read(FileSlice slice, Schema schema, Expression filter) throws IOException {
-        return TestFile.rows(slice, new Projection(schema, null, TimeMapping.MILLIS, filter), Positions.ALL);
+        return TestFile.rows(slice, new Projection(schema, null, TimeMapping.MILLIS, filter), RowPositions.ALL);
     }
 
     @Test

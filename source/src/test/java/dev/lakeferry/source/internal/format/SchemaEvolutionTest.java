@@ -228,7 +228,7 @@ class SchemaEvolutionTest {
                 constants.put(schema.columns().get(i).fieldId(), internal.get(i, Object.class));
             }
             assertSame(
-                    TestFile.records(TestFile.rows(file.whole(constants), projection(schema), Positions.ALL)),
+                    TestFile.records(TestFile.rows(file.whole(constants), projection(schema), RowPositions.ALL)),
                     List.of(expected));
         }
     }
@@ -246,7 +246,7 @@ class SchemaEvolutionTest {
                         .build());
         Map<Integer, Object> constants = new HashMap<>(Map.of(2, 5, 3, new org.apache.avro.util.Utf8("eu")));
         constants.put(4, null);
-        assertThat(values(TestFile.records(TestFile.rows(file.whole(constants), projection(now), Positions.ALL))))
+        assertThat(values(TestFile.records(TestFile.rows(file.whole(constants), projection(now), RowPositions.ALL))))
                 .isEqualTo(List.of(Arrays.asList(List.of(5L, "eu"), null)));
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.internal.type.ColumnException;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -227,7 +227,7 @@ class StoredTypesTest {
         byte[] latin1 = {'h', (byte) 0xE9};
         Schema before = everywhere("binary");
         TestFile file = TestFile.write(format, before, List.of(row(before, ByteBuffer.wrap(latin1))));
-        RowData row = TestFile.batches(file.whole(), TestFile.projection(everywhere("string")), Positions.ALL)
+        RowData row = TestFile.batches(file.whole(), TestFile.projection(everywhere("string")), RowPositions.ALL)
                 .get(0)
                 .row(0);
         assertThat(row.getString(0).toBytes()).isEqualTo(latin1);

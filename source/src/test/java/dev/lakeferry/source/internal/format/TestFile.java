@@ -2,9 +2,9 @@ package dev.lakeferry.source.internal.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.record.Records;
-import dev.lakeferry.source.internal.split.StoredFile;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.model.StoredFile;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.io.InputStream;
@@ -91,8 +91,8 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
         return new Projection(schema, null, TimeMapping.MILLIS, Expressions.alwaysTrue());
     }
 
-    static Positions only(NavigableSet<Long> positions) {
-        return new Positions() {
+    static RowPositions only(NavigableSet<Long> positions) {
+        return new RowPositions() {
             @Override
             public boolean contains(long position) {
                 return positions.contains(position);
@@ -120,7 +120,7 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
     }
 
     /** All the batches, for use after the file is closed. */
-    static List<RowBatch> batches(FileSlice slice, Projection projection, Positions wanted) throws IOException {
+    static List<RowBatch> batches(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
         List<RowBatch> batches = new ArrayList<>();
         try (FileRows rows = FileReaders.open(slice, projection, wanted)) {
             for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
@@ -132,8 +132,8 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
         return batches;
     }
 
-    static List<Row> rows(FileSlice slice, Projection projection, Positions wanted) throws IOException {
-        Function<RowData, Record> records = Records.converter(projection.schema(), projection.time());
+    static List<Row> rows(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
+        Function<RowData, Record> records = RecordConverters.converter(projection.schema(), projection.time());
         List<Row> rows = new ArrayList<>();
         for (RowBatch batch : batches(slice, projection, wanted)) {
             for (int i = 0; i < batch.size(); i++) {
@@ -178,7 +178,7 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
     }
 
     List<Record> read(Projection projection) throws IOException {
-        return records(rows(whole(), projection, Positions.ALL));
+        return records(rows(whole(), projection, RowPositions.ALL));
     }
 
     List<Record> readWithIceberg(Schema schema) throws IOException {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.spec.ChangeMode;
+import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
@@ -79,7 +79,7 @@ class DamagedMetadataTest {
     @Test
     void aFollowerEmitsNoDeleteForACutListAndGoesOnOnceItIsBack() throws IOException {
         fill(2);
-        var follower = new LocalRead(table, settings -> settings.form(ChangeMode.UPSERTS));
+        var follower = new LocalRead(table, settings -> settings.mode(ChangeMode.UPSERTS));
         assertThat(follower.records()).isNotEmpty();
         table.append(20, 21);
         Path file = file("list");

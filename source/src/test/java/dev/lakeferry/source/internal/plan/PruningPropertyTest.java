@@ -2,17 +2,18 @@ package dev.lakeferry.source.internal.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.rows.ReadContext;
+import dev.lakeferry.source.engine.IcebergSplitReader;
+import dev.lakeferry.source.engine.StepPlan;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.Columns;
-import dev.lakeferry.source.internal.spec.Filters;
-import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.table.TableAddress;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.Columns;
+import dev.lakeferry.source.model.Filters;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.TableAddress;
+import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
@@ -134,8 +135,8 @@ class PruningPropertyTest {
         Set<Long> ids = new TreeSet<>();
         int files = 0;
         var step = Step.of(Step.Kind.DIFF, null, table.head());
-        try (var plan = new StepPlan(table.table(), read, SplitSettings.DEFAULT, 1, new DeleteManifests(), step);
-                var reads = new ReadContext(TableAddress.at(table.location(), Map.of()))) {
+        try (var plan = new StepPlan(table.table(), read, SplitSettings.DEFAULT, 1, new DeleteManifestCache(), step);
+                var reads = new IcebergSplitReader(TableAddress.at(table.location(), Map.of()))) {
             for (IcebergSplit split : plan.next().splits()) {
                 files += split.tasks().size();
                 try (SplitRows rows = reads.open(split, read)) {

@@ -3,7 +3,7 @@ package dev.lakeferry.source.internal.record;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.TimeMapping;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.table.data.GenericRowData;

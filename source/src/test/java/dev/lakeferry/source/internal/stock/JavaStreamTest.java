@@ -3,6 +3,8 @@ package dev.lakeferry.source.internal.stock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.common.JavaObject;
+import dev.lakeferry.common.JavaStream;
 import dev.lakeferry.common.StateReader;
 import java.io.IOException;
 import java.io.ObjectInputStream;

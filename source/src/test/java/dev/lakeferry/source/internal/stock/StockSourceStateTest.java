@@ -6,15 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.StateWriter;
+import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.internal.plan.Partitions;
-import dev.lakeferry.source.internal.rows.ReadContext;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.SourceSettings;
+import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
-import dev.lakeferry.source.internal.split.DeleteRef;
-import dev.lakeferry.source.internal.split.FileTask;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.DeleteRef;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
 import java.io.Serializable;
@@ -203,7 +203,7 @@ class StockSourceStateTest {
                 new StockSourceState(true, table.head(), List.of(new StockSplit(slices, emittedRows, false))));
         SourceSpec spec = new SourceSettings().resolve(TableAddress.at(table.location(), Map.of()));
         List<Long> ids = new ArrayList<>();
-        try (var reads = new ReadContext(spec.address());
+        try (var reads = new IcebergSplitReader(spec.address());
                 SplitRows rows = reads.open(state.open().get(0), spec.read())) {
             for (TaskBatch batch = rows.next(); batch != null; batch = rows.next()) {
                 while (batch.advance()) {

@@ -5,6 +5,9 @@ import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.internal.format.FlinkValues;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.TimeMapping;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.function.UnaryOperator;

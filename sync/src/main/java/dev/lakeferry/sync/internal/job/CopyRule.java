@@ -2,7 +2,7 @@ package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.source.internal.format.ParquetFooter;
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.model.FileTask;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;

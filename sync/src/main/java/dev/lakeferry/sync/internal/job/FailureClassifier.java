@@ -2,7 +2,7 @@ package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.FileNotFoundException;
 import java.io.IOException;

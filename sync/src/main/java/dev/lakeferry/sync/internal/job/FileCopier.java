@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.sink.internal.write.PartitionFolders;
+import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.internal.format.FileReaders;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.FileSlice;
 import dev.lakeferry.source.internal.format.ParquetCopy;
 import dev.lakeferry.source.internal.format.ParquetFooter;
-import dev.lakeferry.source.internal.format.Positions;
 import dev.lakeferry.source.internal.format.Projection;
 import dev.lakeferry.source.internal.format.RowBatch;
+import dev.lakeferry.source.internal.format.RowPositions;
 import dev.lakeferry.source.internal.format.SourceFile;
-import dev.lakeferry.source.internal.rows.ReadContext;
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.model.FileTask;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ final class FileCopier implements Closeable {
 
     /** The copy, for the step's commit; null if the file must be read as rows. */
     @Nullable
-    CommitMessage copy(SyncStep step, FileTask task, ReadContext reads, SourceFile file) throws IOException {
+    CommitMessage copy(SyncStep step, FileTask task, IcebergSplitReader reads, SourceFile file) throws IOException {
         var rule = new CopyRule(step);
         ParquetFooter footer = ParquetFooter.read(file);
         if (!rule.fits(footer)) {
@@ -95,10 +95,10 @@ final class FileCopier implements Closeable {
     }
 
     /** Reads every value and drops it, which shows all the damage that a file with no checksums can show. */
-    private static void decode(SourceFile file, SyncStep step, ReadContext reads) throws IOException {
+    private static void decode(SourceFile file, SyncStep step, IcebergSplitReader reads) throws IOException {
         var whole = new FileSlice(file, 0, file.listed().bytes(), Map.of());
         var columns = new Projection(step.read().output(), null, step.read().time(), Expressions.alwaysTrue());
-        try (FileRows rows = FileReaders.open(whole, columns, Positions.ALL)) {
+        try (FileRows rows = FileReaders.open(whole, columns, RowPositions.ALL)) {
             for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
                 batch.recycle();
                 if (reads.cancelled()) {

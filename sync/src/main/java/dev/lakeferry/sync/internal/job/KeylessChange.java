@@ -1,13 +1,13 @@
 package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.internal.plan.DeleteManifestCache;
 import dev.lakeferry.source.internal.plan.FileChange;
 import dev.lakeferry.source.internal.plan.ManifestPosition;
 import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.internal.plan.Partitions;
 import dev.lakeferry.source.internal.plan.SnapshotDiff;
-import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.model.ReadSpec;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -34,7 +34,7 @@ record KeylessChange(boolean overwrite, Set<BinaryRow> replaced, CloseableIterab
             Table source,
             ReadSpec read,
             TableSchema schema,
-            DeleteManifests cache,
+            DeleteManifestCache cache,
             @Nullable Snapshot from,
             @Nullable Snapshot to)
             throws IOException {

@@ -1,9 +1,9 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.source.internal.reader.Batches;
-import dev.lakeferry.source.internal.reader.RequestingReader;
-import dev.lakeferry.source.internal.rows.ReadContext;
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.engine.IcebergSplitReader;
+import dev.lakeferry.source.engine.RequestingReader;
+import dev.lakeferry.source.engine.SplitBatches;
+import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.IOException;
 import java.util.List;
@@ -25,30 +25,35 @@ final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSp
                 context,
                 sync,
                 shuffled,
-                new ReadContext(sync.request().source()),
+                new IcebergSplitReader(sync.request().source()),
                 new FileCopier(sync.request().target()));
     }
 
     private SyncSourceReader(
-            SourceReaderContext context, SyncContext sync, boolean shuffled, ReadContext reads, FileCopier copier) {
+            SourceReaderContext context,
+            SyncContext sync,
+            boolean shuffled,
+            IcebergSplitReader reads,
+            FileCopier copier) {
         super(context, reads, split -> open(split, reads, copier), new SyncRecordEmitter(shuffled));
         this.sync = sync;
         this.copier = copier;
     }
 
-    private static Batches<Object> open(SyncSplit split, ReadContext reads, FileCopier copier) throws IOException {
+    private static SplitBatches<Object> open(SyncSplit split, IcebergSplitReader reads, FileCopier copier)
+            throws IOException {
         if (split.work() == SyncSplit.Work.END) {
-            return Batches.single(new SyncRecord(SyncRecord.Kind.END));
+            return SplitBatches.single(new SyncRecord(SyncRecord.Kind.END));
         }
         if (split.work() == SyncSplit.Work.COPY) {
             FileTask task = split.files().tasks().get(0);
             CommitMessage copy = copier.copy(
                     split.step(), task, reads, reads.filesFor(split.files()).input(task.file()));
             if (copy != null) {
-                return Batches.single(SyncRecord.of(copy));
+                return SplitBatches.single(SyncRecord.of(copy));
             }
         }
-        return Batches.of(reads.open(split.files(), split.step().read()), batch -> batch);
+        return SplitBatches.of(reads.open(split.files(), split.step().read()), batch -> batch);
     }
 
     @Override

@@ -2,8 +2,8 @@ package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.SplitSerializer;
 import java.io.IOException;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.core.io.SimpleVersionedSerializer;

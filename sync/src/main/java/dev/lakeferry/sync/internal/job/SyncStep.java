@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.internal.write.WriteMode;
-import dev.lakeferry.source.internal.spec.ReadSpec;
+import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.Position;
 import java.io.IOException;
 import java.io.Serializable;

@@ -1,12 +1,12 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.source.internal.enumerator.SplitPage.Gate;
+import dev.lakeferry.source.engine.StepPlan;
 import dev.lakeferry.source.internal.plan.ChangePages;
 import dev.lakeferry.source.internal.plan.FileChange;
 import dev.lakeferry.source.internal.plan.SplitPacker;
-import dev.lakeferry.source.internal.plan.StepPlan;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.split.IcebergSplit;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.SplitPage.Gate;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;

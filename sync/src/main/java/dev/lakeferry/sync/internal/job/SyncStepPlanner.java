@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.FullCompactionSchedule;
-import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.engine.SnapshotHistory;
+import dev.lakeferry.source.engine.StepPlan;
+import dev.lakeferry.source.internal.plan.DeleteManifestCache;
 import dev.lakeferry.source.internal.plan.KeyCheck;
-import dev.lakeferry.source.internal.plan.SnapshotHistory;
 import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.plan.StepPlan;
-import dev.lakeferry.source.internal.spec.ChangeMode;
-import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.internal.spec.SplitSettings;
+import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class SyncStepPlanner {
     private final SyncContext sync;
     private final int channels;
-    private final DeleteManifests cache = new DeleteManifests();
+    private final DeleteManifestCache cache = new DeleteManifestCache();
 
     record Planned(SyncStep step, SyncStepPlan plan) {}
 

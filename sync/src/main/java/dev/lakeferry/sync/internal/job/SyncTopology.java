@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.source.internal.spec.OrderGuard;
+import dev.lakeferry.source.engine.OrderGuard;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
@@ -63,7 +63,7 @@ public final class SyncTopology {
         // Also at a parallelism of 1, which an adaptive scheduler may raise.
         boolean shuffled = sync.shuffled();
         DataStream<SyncRecord> records = env.fromSource(
-                        new SyncSource(sync, shuffled, OrderGuard.patience(env)),
+                        new SyncSource(sync, shuffled, OrderGuard.checkpointWait(env)),
                         WatermarkStrategy.noWatermarks(),
                         "Read " + sync.request().source(),
                         SyncRecordSerializer.TYPE)

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.source.internal.spec.ReadSpec;
-import dev.lakeferry.source.internal.split.FileTask;
+import dev.lakeferry.source.model.FileTask;
+import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.NewTarget;
 import java.util.List;

@@ -3,10 +3,10 @@ package dev.lakeferry.sync.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.row.PaimonTypes;
-import dev.lakeferry.source.internal.table.TableLoader;
-import dev.lakeferry.source.internal.type.FlinkTypes;
-import dev.lakeferry.source.internal.type.Schemas;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.model.FlinkTypes;
+import dev.lakeferry.source.model.Schemas;
+import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.source.model.TimeMapping;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,10 +2,10 @@ package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.internal.plan.Partitions;
-import dev.lakeferry.source.internal.plan.SnapshotHistory;
-import dev.lakeferry.source.internal.type.FlinkTypes;
+import dev.lakeferry.source.model.FlinkTypes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

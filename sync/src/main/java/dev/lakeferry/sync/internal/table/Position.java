@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.sink.internal.commit.SnapshotProperties;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.TableLoader;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.spec.Columns;
-import dev.lakeferry.source.internal.type.Schemas;
+import dev.lakeferry.source.model.Columns;
+import dev.lakeferry.source.model.Schemas;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;

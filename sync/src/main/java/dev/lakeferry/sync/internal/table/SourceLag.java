@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.table;
 
-import dev.lakeferry.source.internal.plan.SnapshotHistory;
+import dev.lakeferry.source.engine.SnapshotHistory;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.HistoryEntry;

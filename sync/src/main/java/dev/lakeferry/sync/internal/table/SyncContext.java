@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.TableLoader;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.table;
 
-import dev.lakeferry.source.internal.spec.PlanLimits;
+import dev.lakeferry.source.model.PlanLimits;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 

@@ -2,9 +2,9 @@ package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.spec.PlanLimits;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.table.TableAddress;
+import dev.lakeferry.source.model.PlanLimits;
+import dev.lakeferry.source.model.TableAddress;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Map;

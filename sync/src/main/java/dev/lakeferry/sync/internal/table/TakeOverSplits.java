@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.table;
 
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.SplitSerializer;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.SplitSerializer;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;

@@ -2,17 +2,17 @@ package dev.lakeferry.sync.internal.verify;
 
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.source.internal.plan.DeleteManifests;
+import dev.lakeferry.source.engine.IcebergSplitReader;
+import dev.lakeferry.source.engine.StepPlan;
+import dev.lakeferry.source.internal.plan.DeleteManifestCache;
 import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.plan.StepPlan;
-import dev.lakeferry.source.internal.rows.ReadContext;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.ReadSpec;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.internal.split.IcebergSplit;
-import dev.lakeferry.source.internal.split.SplitSerializer;
-import dev.lakeferry.source.internal.table.TableLoader;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.SplitSerializer;
+import dev.lakeferry.source.model.TableLoader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -54,13 +54,13 @@ public interface ComparedTable extends Closeable {
     final class Iceberg implements ComparedTable {
         private final Comparison comparison;
         private final ReadSpec read;
-        private final ReadContext reads;
+        private final IcebergSplitReader reads;
         private final SplitSerializer serializer = new SplitSerializer();
 
         private Iceberg(Comparison comparison) {
             this.comparison = comparison;
             this.read = comparison.read().withoutStatistics();
-            this.reads = new ReadContext(comparison.source());
+            this.reads = new IcebergSplitReader(comparison.source());
         }
 
         @Override
@@ -68,7 +68,12 @@ public interface ComparedTable extends Closeable {
             var whole = Step.of(Step.Kind.DIFF, null, comparison.sourceSnapshot());
             try (TableLoader loader = comparison.source().open();
                     var plan = new StepPlan(
-                            loader.load(), read, SplitSettings.DEFAULT, parallelism, new DeleteManifests(), whole)) {
+                            loader.load(),
+                            read,
+                            SplitSettings.DEFAULT,
+                            parallelism,
+                            new DeleteManifestCache(),
+                            whole)) {
                 for (boolean more = true; more; ) {
                     StepPlan.Part part = plan.next();
                     for (IcebergSplit split : part.splits()) {

@@ -1,8 +1,8 @@
 package dev.lakeferry.sync.internal.verify;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.type.FlinkValues;
-import dev.lakeferry.source.internal.type.TimeMapping;
+import dev.lakeferry.source.internal.format.FlinkValues;
+import dev.lakeferry.source.model.TimeMapping;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,0 +1,63 @@
+package dev.lakeferry.source.engine;
+
+import dev.lakeferry.common.Secrets;
+import dev.lakeferry.source.internal.rows.EqualityKeys;
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TableFiles;
+import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.TableAddress;
+import dev.lakeferry.source.model.TableLoader;
+import java.io.Closeable;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
+
+/** What one reader keeps from split to split: the loaded table and the keys of delete files. */
+@Internal
+public final class IcebergSplitReader implements Closeable {
+    private final TableAddress address;
+    private final TableLoader loader;
+    private final EqualityKeys equalityKeys = new EqualityKeys();
+    private @Nullable TableFiles files;
+    private int layout;
+    private volatile boolean cancelled;
+
+    public IcebergSplitReader(TableAddress address) {
+        this.address = address;
+        this.loader = address.open();
+    }
+
+    /** The table's files, with metadata at least as new as the split. */
+    public TableFiles filesFor(IcebergSplit split) {
+        if (files == null || layout != split.layout()) {
+            files = new TableFiles(loader.load(), () -> cancelled);
+            layout = split.layout();
+        }
+        return files;
+    }
+
+    public SplitRows open(IcebergSplit split, ReadSpec read) throws IOException {
+        return new SplitRows(filesFor(split), read, equalityKeys, split);
+    }
+
+    /** Runs a read whose failure may quote the table's settings. */
+    public <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
+        return Secrets.hiding(address.properties(), read);
+    }
+
+    /** Makes a long read on the fetcher's thread end soon. Any thread may call it. */
+    public void cancel() {
+        cancelled = true;
+    }
+
+    public boolean cancelled() {
+        return cancelled;
+    }
+
+    @Override
+    public void close() {
+        loader.close();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.lakeferry.source.engine;
+
+import dev.lakeferry.source.internal.enumerator.ReaderActiveEvent;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
+
+/** A reader that asks for a split only when it holds none. The enumerator's fence rests on that. */
+@Internal
+@SuppressWarnings("try") // SourceReader declares close() so.
+public abstract class RequestingReader<E, T, S extends SourceSplit, P>
+        extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
+    private final IcebergSplitReader readContext;
+    private @Nullable ReaderActiveEvent toSend;
+
+    protected RequestingReader(
+            SourceReaderContext context,
+            IcebergSplitReader readContext,
+            FunctionWithException<S, SplitBatches<E>, IOException> opener,
+            RecordEmitter<E, T, P> emitter) {
+        super(() -> new SerialSplitReader<>(readContext, opener), emitter, context.getConfiguration(), context);
+        this.readContext = readContext;
+    }
+
+    @Override
+    public void start() {
+        requestIfIdle();
+    }
+
+    @Override
+    protected void onSplitFinished(Map<String, P> finished) {
+        requestIfIdle();
+    }
+
+    @Override
+    public List<S> snapshotState(long checkpointId) {
+        toSend = new ReaderActiveEvent(checkpointId);
+        // Wakes a reader that holds no split. One that the checkpoint stops is never polled again.
+        splitFetcherManager.getQueue().notifyAvailable();
+        return super.snapshotState(checkpointId);
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
+        if (toSend != null) {
+            context.sendSourceEventToCoordinator(toSend);
+            toSend = null;
+        }
+        return super.pollNext(output);
+    }
+
+    private void requestIfIdle() {
+        if (getNumberOfCurrentlyAssignedSplits() == 0) {
+            context.sendSplitRequest();
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        readContext.cancel();
+        try (readContext) {
+            super.close();
+        }
+    }
+}

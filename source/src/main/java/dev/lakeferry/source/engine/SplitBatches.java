@@ -1,0 +1,72 @@
+package dev.lakeferry.source.engine;
+
+import dev.lakeferry.source.internal.rows.SplitRows;
+import dev.lakeferry.source.internal.rows.TaskBatch;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** The batches of one split. Closing it leaves valid the batches that it gave. */
+@Internal
+public interface SplitBatches<E> extends Closeable {
+
+    /** The next batch, or null at the end. */
+    @Nullable
+    Batch<E> next() throws IOException;
+
+    @Override
+    default void close() throws IOException {}
+
+    /** Elements for the emitter, which is done with one before it asks for the next. */
+    interface Batch<E> {
+        @Nullable
+        E next();
+
+        default void recycle() {}
+    }
+
+    /** The rows of a split, each batch as its own cursor, seen through {@code element}. */
+    static <E> SplitBatches<E> of(SplitRows rows, Function<TaskBatch, E> element) {
+        return new SplitBatches<>() {
+            @Override
+            public @Nullable Batch<E> next() throws IOException {
+                TaskBatch batch = rows.next();
+                return batch == null
+                        ? null
+                        : new Batch<>() {
+                            @Override
+                            public @Nullable E next() {
+                                return batch.advance() ? element.apply(batch) : null;
+                            }
+
+                            @Override
+                            public void recycle() {
+                                batch.recycle();
+                            }
+                        };
+            }
+
+            @Override
+            public void close() throws IOException {
+                rows.close();
+            }
+        };
+    }
+
+    /** One element. */
+    static <E> SplitBatches<E> single(E element) {
+        Iterator<E> elements = List.of(element).iterator();
+        var batch = new Batch<E>() {
+            @Override
+            public @Nullable E next() {
+                return elements.hasNext() ? elements.next() : null;
+            }
+        };
+        Iterator<Batch<E>> batches = List.<Batch<E>>of(batch).iterator();
+        return () -> batches.hasNext() ? batches.next() : null;
+    }
+}

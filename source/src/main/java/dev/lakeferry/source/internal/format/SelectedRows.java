@@ -1,0 +1,61 @@
+package dev.lakeferry.source.internal.format;
+
+import java.util.stream.IntStream;
+
+/** The wanted rows among a run of a file's consecutive rows. */
+final class SelectedRows {
+    private static final int[] EVERY_ROW =
+            IntStream.range(0, FileReaders.BATCH_ROWS).toArray();
+
+    private final long first;
+    private final int span;
+    private final int[] offsets;
+    private final int size;
+
+    private SelectedRows(long first, int span, int[] offsets, int size) {
+        this.first = first;
+        this.span = span;
+        this.offsets = offsets;
+        this.size = size;
+    }
+
+    static SelectedRows of(RowPositions wanted, long first, int span) {
+        if (wanted.containsAll(first, first + span)) {
+            return new SelectedRows(first, span, EVERY_ROW, span);
+        } else if (!wanted.containsAny(first, first + span)) {
+            return new SelectedRows(first, span, EVERY_ROW, 0);
+        }
+        int[] offsets = new int[span];
+        int size = 0;
+        for (int offset = 0; offset < span; offset++) {
+            if (wanted.contains(first + offset)) {
+                offsets[size++] = offset;
+            }
+        }
+        return new SelectedRows(first, span, offsets, size);
+    }
+
+    /** The run up to and including its {@code count}th wanted row. */
+    SelectedRows firstWanted(int count) {
+        return new SelectedRows(first, offsets[count - 1] + 1, offsets, count);
+    }
+
+    /** The length of the run. */
+    int span() {
+        return span;
+    }
+
+    /** How many of its rows are wanted. */
+    int size() {
+        return size;
+    }
+
+    /** Where the {@code i}th wanted row is in the run. */
+    int offset(int i) {
+        return offsets[i];
+    }
+
+    long position(int i) {
+        return first + offsets[i];
+    }
+}

@@ -1,9 +1,0 @@
-package dev.lakeferry.source.internal.table;
-
-import java.io.Closeable;
-import org.apache.iceberg.Table;
-
-/** What a {@link TableLoader} loads a table with, and replaces after a failure. Closing it closes its tables' FileIO. */
-interface TableClient extends Closeable {
-    Table load();
-}

@@ -1,0 +1,14 @@
+package dev.lakeferry.source.model;
+
+import org.apache.flink.annotation.Internal;
+
+/** How the source tells of changes. */
+@Internal
+public enum ChangeMode {
+    /** Inserts only. */
+    APPENDS,
+    /** New rows by key, and deletes that hold only the key. */
+    UPSERTS,
+    /** Deletes that hold the whole old row, then inserts. */
+    RETRACTIONS
+}

@@ -1,0 +1,32 @@
+package dev.lakeferry.source.model;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.hadoop.HadoopFileIO;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.PropertyUtil;
+
+/** Makes Hadoop's configuration from those of a table's properties that start with {@code hadoop.}. */
+final class HadoopSettings {
+    private static final Configuration DEFAULTS = new Configuration();
+
+    static {
+        // Parses Hadoop's XML files once; copies share the result.
+        DEFAULTS.size();
+    }
+
+    private HadoopSettings() {}
+
+    static Configuration of(TableAddress address) {
+        var hadoop = new Configuration(DEFAULTS);
+        PropertyUtil.propertiesWithPrefix(address.properties(), "hadoop.").forEach(hadoop::set);
+        return hadoop;
+    }
+
+    /** The FileIO that {@code io-impl} names, or Hadoop's. */
+    static FileIO fileIO(TableAddress address, Configuration hadoop) {
+        String impl = address.properties().getOrDefault(CatalogProperties.FILE_IO_IMPL, HadoopFileIO.class.getName());
+        return CatalogUtil.loadFileIO(impl, address.properties(), hadoop);
+    }
+}
