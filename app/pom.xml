@@ -41,6 +41,21 @@
       <version>${slf4j.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-source</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-sink</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-sync</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>
@@ -151,6 +166,17 @@
               <attach>false</attach>
               <tarLongFileMode>posix</tarLongFileMode>
             </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The fixtures also serve the tests of later modules. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
           </execution>
         </executions>
       </plugin>

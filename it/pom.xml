@@ -22,28 +22,27 @@
     <dependency>
       <groupId>dev.lakeferry</groupId>
       <artifactId>lakeferry-source</artifactId>
-      <version>${project.version}</version>
-      <scope>test</scope>
       <type>test-jar</type>
     </dependency>
     <dependency>
       <groupId>dev.lakeferry</groupId>
       <artifactId>lakeferry-sink</artifactId>
-      <version>${project.version}</version>
-      <scope>test</scope>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-sync</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-app</artifactId>
       <type>test-jar</type>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.4.1</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- Flink's MiniClusterExtension is built on a JUnit 4 rule. -->
-    <dependency>
-      <groupId>junit</groupId>
-      <artifactId>junit</artifactId>
-      <version>4.13.2</version>
       <scope>test</scope>
     </dependency>
     <!-- Catalog servers. -->

@@ -53,13 +53,6 @@
       <version>${hadoop.version}</version>
       <scope>runtime</scope>
     </dependency>
-    <!-- Flink's MiniClusterExtension extends a JUnit 4 class. -->
-    <dependency>
-      <groupId>junit</groupId>
-      <artifactId>junit</artifactId>
-      <version>4.13.2</version>
-      <scope>test</scope>
-    </dependency>
     <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
@@ -76,7 +69,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
-      <!-- The table fixtures also serve the tests in `it`. -->
+      <!-- The fixtures also serve the tests of later modules. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -137,7 +137,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
-      <!-- The table fixtures also serve the tests in `it`. -->
+      <!-- The fixtures also serve the tests of later modules. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -28,6 +28,16 @@
       <artifactId>jackson-databind</artifactId>
       <version>2.22.2</version>
     </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-source</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>dev.lakeferry</groupId>
+      <artifactId>lakeferry-sink</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>
@@ -37,6 +47,17 @@
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+      <!-- The fixtures also serve the tests of later modules. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

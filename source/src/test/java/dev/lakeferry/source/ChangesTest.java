@@ -209,14 +209,14 @@ class ChangesTest extends OnFlink {
     }
 
     @Test
-    void rowsThatShareAKeyAllArriveAndTheLossOfOneDeletesTheKey() {
+    void rowsThatShareAKeyAllArriveAndTheKeyOutlivesTheLossOfOne() {
         orders = TestTable.create(folder.resolve("keyless"), TestTable.KEYLESS_ORDERS, 2);
         orders.append(List.of(orders.row(1L, "a", 1, ""), orders.row(1L, "b", 2, "")));
         Job job = start(env, source().changes(env).key("id")).awaitRows(orders.rows());
         List<String> expected = new ArrayList<>(orders.rows());
 
         orders.deleteAt(orders.live().subList(0, 1), List.of());
-        expected.add("-D[1, null, null, null]");
+        expected.add("+U[1, 'b', 2, '']");
         job.awaitRows(expected);
     }
 

@@ -3,10 +3,10 @@ package dev.lakeferry.it.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.it.bench.Result.Window;
-import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.internal.table.TargetState;
+import dev.lakeferry.sync.testing.TargetRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -162,7 +162,7 @@ final class Following implements AutoCloseable {
     }
 
     private void awaitVisible(Long snapshot) {
-        await(() -> snapshot.equals(Mirrors.recorded(table)));
+        await(() -> snapshot.equals(TargetRows.recorded(table)));
     }
 
     private void await(BooleanSupplier condition) {
@@ -179,7 +179,7 @@ final class Following implements AutoCloseable {
     }
 
     private void checkEqual() {
-        assertThat(Mirrors.rows(table)).isEqualTo(Mirrors.plain(source.rows()));
+        assertThat(TargetRows.rows(table)).isEqualTo(TargetRows.plain(source.rows()));
     }
 
     @Override

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.app.cli.Lakeferry;
-import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
@@ -19,6 +18,8 @@ import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.Probe;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.testing.SyncJobs;
+import dev.lakeferry.sync.testing.TargetRows;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -100,9 +101,9 @@ class CatalogOutageTest {
     @Test
     void syncGoesOnAfterAnOutageAcrossATokenRefresh() throws IOException {
         Path target = folder.resolve("shop.db/copy");
-        StreamExecutionEnvironment env = Mirrors.environment(1, new Configuration());
-        Mirrors.build(env, address(), TableAccess.folder(target.toString(), Map.of()), Map.of());
-        BooleanSupplier upToDate = () -> orders.head().equals(Mirrors.recorded(PaimonTables.load(target)));
+        StreamExecutionEnvironment env = SyncJobs.environment(1, new Configuration());
+        SyncJobs.build(env, address(), TableAccess.folder(target.toString(), Map.of()), Map.of());
+        BooleanSupplier upToDate = () -> orders.head().equals(TargetRows.recorded(PaimonTables.load(target)));
         Job job = cluster.submit(env, new Probe()).await(upToDate);
 
         rest.goDown();

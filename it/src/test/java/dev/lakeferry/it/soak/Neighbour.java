@@ -2,8 +2,8 @@ package dev.lakeferry.it.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sync.testing.TargetRows;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -158,7 +158,7 @@ final class Neighbour {
     }
 
     private List<String> tagged(String name) {
-        return Mirrors.rows(table().copy(Map.of("scan.tag-name", name)));
+        return TargetRows.rows(table().copy(Map.of("scan.tag-name", name)));
     }
 
     private void countIfCommitted(Long before, String upkeep) {

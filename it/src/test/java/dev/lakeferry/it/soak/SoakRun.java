@@ -3,7 +3,6 @@ package dev.lakeferry.it.soak;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.it.soak.Faults.Point;
-import dev.lakeferry.it.sync.Mirrors;
 import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
@@ -12,6 +11,8 @@ import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.RandomHistory;
+import dev.lakeferry.sync.testing.SyncJobs;
+import dev.lakeferry.sync.testing.TargetRows;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -79,11 +80,11 @@ final class SoakRun {
         } finally {
             faults.disarm();
             if (!job.getJobStatus().get().isGloballyTerminalState()) {
-                Mirrors.cancel(job);
+                SyncJobs.cancel(job);
             }
         }
-        assertThat(Mirrors.rows(PaimonTables.load(target)))
-                .isEqualTo(Mirrors.plain(history.source().rows()));
+        assertThat(TargetRows.rows(PaimonTables.load(target)))
+                .isEqualTo(TargetRows.plain(history.source().rows()));
         checkNewSnapshots();
         neighbour.assertTagsKeptTheirRows();
     }
@@ -164,7 +165,7 @@ final class SoakRun {
     private void checkNewSnapshots() {
         if (setting.sync() && !(setting.keyed() && setting.options().contains("deletion-vectors"))) {
             checkedSnapshot =
-                    Mirrors.assertSnapshotsEqual(history.source(), PaimonTables.load(target), checkedSnapshot);
+                    TargetRows.assertSnapshotsEqual(history.source(), PaimonTables.load(target), checkedSnapshot);
         }
     }
 
@@ -190,7 +191,7 @@ final class SoakRun {
     }
 
     private void start(String savepoint) throws Exception {
-        Configuration config = Mirrors.restarting();
+        Configuration config = SyncJobs.restarting();
         config.set(
                 CheckpointingOptions.CHECKPOINTS_DIRECTORY,
                 folder.resolve("checkpoints").toUri().toString());
@@ -200,11 +201,11 @@ final class SoakRun {
         String source = history.source().location();
         Map<String, String> files = Map.of("io-impl", FlakySourceFiles.class.getName());
         PaimonTable table = PaimonTable.at("flaky:" + target);
-        var env = Mirrors.environment(parallelism, config);
+        var env = SyncJobs.environment(parallelism, config);
         Map<String, String> options = PaimonTables.options(setting.options());
         boolean keyed = setting.keyed();
         if (setting.sync()) {
-            Mirrors.build(env, TableAddress.at(source, files), table.access(), options, setting.budget());
+            SyncJobs.build(env, TableAddress.at(source, files), table.access(), options, setting.budget());
             // The job has no operator of a user's to fail in.
             env.fromSource(
                             new DataGeneratorSource<>(
@@ -237,22 +238,22 @@ final class SoakRun {
                     .uid("sink");
         }
         job = env.executeAsync();
-        Mirrors.await(() -> job.getJobStatus().get() != JobStatus.INITIALIZING);
+        SyncJobs.await(() -> job.getJobStatus().get() != JobStatus.INITIALIZING);
     }
 
     private void awaitEqual() throws Exception {
-        List<String> expected = Mirrors.plain(history.source().rows());
+        List<String> expected = TargetRows.plain(history.source().rows());
         try {
-            Mirrors.await(() -> {
+            SyncJobs.await(() -> {
                 if (job.getJobStatus().get().isGloballyTerminalState()) {
                     cluster.requestJobResult(job.getJobID())
                             .get()
                             .toJobExecutionResult(getClass().getClassLoader());
                 }
-                return Mirrors.rows(PaimonTables.load(target)).equals(expected);
+                return TargetRows.rows(PaimonTables.load(target)).equals(expected);
             });
         } catch (AssertionError e) {
-            List<String> actual = Mirrors.rows(PaimonTables.load(target));
+            List<String> actual = TargetRows.rows(PaimonTables.load(target));
             throw new AssertionError(
                     "The target lacks %s, and has too many of %s. %s"
                             .formatted(without(expected, actual), without(actual, expected), diagnosis()),
@@ -303,7 +304,7 @@ final class SoakRun {
     private void rescale() throws Exception {
         faults.disarm();
         String[] savepoint = {null};
-        Mirrors.await(() -> {
+        SyncJobs.await(() -> {
             try {
                 savepoint[0] = job.stopWithSavepoint(
                                 false, folder.resolve("savepoints").toUri().toString(), SavepointFormatType.CANONICAL)

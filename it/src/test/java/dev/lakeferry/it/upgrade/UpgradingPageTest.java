@@ -4,8 +4,8 @@ import static dev.lakeferry.it.upgrade.StockJobs.ORDERS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.it.docs.Manual;
 import dev.lakeferry.it.peer.Peer;
-import dev.lakeferry.it.sync.Manual;
 import dev.lakeferry.it.upgrade.StockJobs.Job;
 import java.io.IOException;
 import java.io.PrintWriter;

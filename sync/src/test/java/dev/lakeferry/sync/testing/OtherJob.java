@@ -1,0 +1,81 @@
+package dev.lakeferry.sync.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakeferry.sink.PaimonTables;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.apache.paimon.data.BinaryString;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.source.DataSplit;
+
+/** What other jobs do to a target, through Paimon's own API. */
+public record OtherJob(Path folder) {
+
+    public FileStoreTable table() {
+        return PaimonTables.load(folder);
+    }
+
+    public void compactFully() throws Exception {
+        var builder = table().newBatchWriteBuilder();
+        try (var disk = IOManager.create(folder.resolveSibling("spill").toString());
+                var write = builder.newWrite().withIOManager(disk);
+                var commit = builder.newCommit()) {
+            for (DataSplit split : table().newSnapshotReader().read().dataSplits()) {
+                write.compact(split.partition(), split.bucket(), true);
+            }
+            commit.commit(((org.apache.paimon.table.sink.BatchTableWrite) write).prepareCommit());
+        }
+    }
+
+    public void compactManifests() throws Exception {
+        long before = table().snapshotManager().latestSnapshotId();
+        try (var commit = table().newCommit("manifest-compactor")) {
+            commit.compactManifests();
+        }
+        assertThat(table().snapshotManager().latestSnapshotId()).isGreaterThan(before);
+    }
+
+    /** As a sort compaction does, and with {@code change} as a careless one would. */
+    public void rewrite(UnaryOperator<List<InternalRow>> change) throws Exception {
+        FileStoreTable table = table();
+        var serializer = new InternalRowSerializer(table.rowType());
+        List<InternalRow> rows = new ArrayList<>();
+        var read = table.newReadBuilder();
+        read.newRead().createReader(read.newScan().plan()).forEachRemaining(row -> rows.add(0, serializer.copy(row)));
+        var builder = table.newBatchWriteBuilder().withOverwrite();
+        try (var write = builder.newWrite();
+                var commit = builder.newCommit()) {
+            for (InternalRow row : change.apply(rows)) {
+                write.write(row);
+            }
+            commit.commit(write.prepareCommit());
+        }
+    }
+
+    public void write(long id) throws Exception {
+        var builder = table().newBatchWriteBuilder();
+        try (var write = builder.newWrite();
+                var commit = builder.newCommit()) {
+            write.write(order(id));
+            commit.commit(write.prepareCommit());
+        }
+    }
+
+    public void alter(SchemaChange... changes) throws Exception {
+        for (SchemaChange change : changes) {
+            table().schemaManager().commitChanges(change);
+        }
+    }
+
+    public static GenericRow order(long id) {
+        return GenericRow.of(id, BinaryString.fromString("foreign"), 0, null);
+    }
+}
