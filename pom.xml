@@ -40,6 +40,9 @@
     <!-- Profiles move these to the package phase. -->
     <docs.phase>none</docs.phase>
     <tarball.phase>none</tarball.phase>
+    <!-- Which tests run, as a JUnit tag expression, and in how many JVMs at once. -->
+    <test.tags>!slow</test.tags>
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>
@@ -278,6 +281,15 @@
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
+          <executions>
+            <execution>
+              <id>default-test</id>
+              <configuration>
+                <groups>${test.tags}</groups>
+                <forkCount>${test.forks}</forkCount>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -379,6 +391,25 @@
       <properties>
         <docs.phase>package</docs.phase>
         <tarball.phase>package</tarball.phase>
+      </properties>
+    </profile>
+    <!-- The tests with the tag `slow`, in place of the others. -->
+    <profile>
+      <id>slow</id>
+      <properties>
+        <test.tags>slow</test.tags>
+      </properties>
+    </profile>
+    <!-- A test that -Dtest names runs, slow or not. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <test.tags>slow | !slow</test.tags>
       </properties>
     </profile>
     <!-- The tests on real clusters and stores, in the module `it`. They run the tarball too. -->

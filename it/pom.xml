@@ -12,6 +12,11 @@
   <artifactId>lakeferry-it</artifactId>
   <description>Tests across modules, and benchmarks.</description>
 
+  <properties>
+    <!-- These tests share what the stock connectors wrote under `target`. -->
+    <test.forks>1</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lakeferry</groupId>
