@@ -1,6 +1,5 @@
 package dev.lakeferry.sink;
 
-import dev.lakeferry.source.testing.Job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
