@@ -3,12 +3,8 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.engine.StepPlan;
-import dev.lakeferry.source.internal.plan.DeleteManifestCache;
-import dev.lakeferry.source.internal.plan.KeyCheck;
-import dev.lakeferry.source.internal.plan.Step;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
-import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.ReadSpec;
@@ -165,12 +161,9 @@ class DuplicateKeysTest {
                 TimeMapping.MICROS,
                 ChangeMode.UPSERTS,
                 List.of(1));
-        var splitSettings = new SplitSettings(null, null, null, SplitSettings.NO_LIMIT, null, limits);
-        try (var plan = new StepPlan(
-                table, read, splitSettings, 2, new DeleteManifestCache(), Step.of(Step.Kind.DIFF, from, to))) {
-            return plan.checkKeys(before == 0 ? KeyCheck.Scope.NEW_DUPLICATES : KeyCheck.Scope.ALL_DUPLICATES)
-                    .duplicatesGained();
-        }
+        StepPlanner.Keyed step = new StepPlanner(2).keyed(table, read, from, to, limits, false, before);
+        step.plan().close();
+        return step.duplicatesGained();
     }
 
     private static Map<Object, List<String>> byKey(TestTable source) {

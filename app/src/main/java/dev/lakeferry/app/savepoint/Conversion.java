@@ -12,10 +12,6 @@ import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.SinkStates;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import dev.lakeferry.sink.internal.stock.StockSinkState;
-import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.plan.ScanCursor;
-import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.model.SplitSerializer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,8 +87,7 @@ final class Conversion {
     }
 
     private void convert(Source source) throws IOException {
-        if (source.state().cursor().stage() == ScanCursor.Stage.ENDING
-                && source.state().open().isEmpty()) {
+        if (!source.state().following() && source.state().splits().isEmpty()) {
             throw new SavepointException(
                     "It does not tell whether its Iceberg source had read nothing yet, or all of a bounded read.",
                     "Take a savepoint while the source is reading, or start the new job with no state.");
@@ -101,11 +96,7 @@ final class Conversion {
         int maxParallelism =
                 source.operators().get(source.operators().size() - 1).maxParallelism();
         String uid = uids.forSource(old);
-        var serializer = new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer());
-        writer.addSource(
-                Identity.of(old, uid),
-                maxParallelism,
-                new Versioned(serializer.getVersion(), serializer.serialize(source.state())));
+        writer.addSource(Identity.of(old, uid), maxParallelism, source.state().serialize(Versioned::new));
         advise("Iceberg source, in place of " + old.label(), uids.advice(old, uid));
     }
 

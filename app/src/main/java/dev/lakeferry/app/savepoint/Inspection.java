@@ -6,13 +6,11 @@ import dev.lakeferry.app.savepoint.Savepoint.Sink;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
-import dev.lakeferry.source.internal.plan.ScanCursor;
-import dev.lakeferry.source.internal.plan.Step;
+import dev.lakeferry.source.engine.SavedSourceState;
 import dev.lakeferry.source.model.IcebergSplit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -60,19 +58,13 @@ final class Inspection {
     }
 
     private void describe(Source source) {
-        ScanCursor cursor = source.state().cursor();
-        List<IcebergSplit> splits = Stream.concat(source.state().open().stream(), source.state().held().stream())
-                .toList();
+        SavedSourceState state = source.state();
+        List<IcebergSplit> splits = state.splits();
         heading("Iceberg source (" + source.kind().label + ")");
         field("operator", source.operators().get(0).label());
-        if (!cursor.tableUuid().equals(ScanCursor.UNKNOWN_TABLE)) {
-            field("table uuid", cursor.tableUuid());
-        }
-        field("last snapshot id", Objects.requireNonNullElse(cursor.snapshotId(), "none"));
-        Step step = cursor.step();
-        if (step != null) {
-            field("planning", "snapshot " + step.to());
-        }
+        state.tableUuid().ifPresent(uuid -> field("table uuid", uuid));
+        field("last snapshot id", Objects.requireNonNullElse(state.snapshotId(), "none"));
+        state.unfinishedStep().ifPresent(step -> field("planning", step));
         long begun = splits.stream()
                 .filter(split -> !split.resume().equals(IcebergSplit.Resume.START))
                 .count();

@@ -4,9 +4,7 @@ import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.StockSinkHandover;
-import dev.lakeferry.source.internal.enumerator.EnumeratorState;
-import dev.lakeferry.source.internal.plan.ScanCursor;
-import dev.lakeferry.source.model.IcebergSplit;
+import dev.lakeferry.source.engine.SavedSourceState;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,10 +37,8 @@ record Savepoint(
      * An Iceberg source, with its state in our terms.
      *
      * @param operators the first holds the position, the last emits the rows
-     * @param filtered whether a stock source is known to have had a row filter
      */
-    record Source(
-            Kind kind, List<Operator> operators, EnumeratorState<IcebergSplit, ScanCursor> state, boolean filtered) {}
+    record Source(Kind kind, List<Operator> operators, SavedSourceState state) {}
 
     /**
      * A Paimon sink.

@@ -1,19 +1,12 @@
 package dev.lakeferry.app.savepoint;
 
-import static dev.lakeferry.source.internal.stock.StockSourceState.MONITOR_STATE;
-import static dev.lakeferry.source.internal.stock.StockSourceState.QUEUE_STATE;
+import static dev.lakeferry.source.engine.SavedSourceState.MONITOR_STATE;
+import static dev.lakeferry.source.engine.SavedSourceState.QUEUE_STATE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.lakeferry.app.savepoint.Savepoint.Kind;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
-import dev.lakeferry.source.internal.enumerator.EnumeratorState;
-import dev.lakeferry.source.internal.enumerator.EnumeratorStateSerializer;
-import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.internal.stock.StockImport;
-import dev.lakeferry.source.internal.stock.StockSourceState;
-import dev.lakeferry.source.internal.stock.StockSplit;
-import dev.lakeferry.source.model.IcebergSplit;
-import dev.lakeferry.source.model.SplitSerializer;
+import dev.lakeferry.source.engine.SavedSourceState;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,39 +25,20 @@ record SourceFinder(SavepointFolder folder, Metadata metadata) {
         for (Operator operator : metadata.operators()) {
             StateBytes coordinator = operator.coordinator();
             Versioned state = coordinator == null ? null : Versioned.ofCoordinator(folder.read(coordinator));
-            if (state != null && EnumeratorStateSerializer.isOurs(state.bytes())) {
-                sources.add(ours(operator, state));
-            } else if (state != null && StockSourceState.isEnumeratorState(state.version(), state.bytes())) {
-                sources.add(stock(operator, state));
+            if (state != null && SavedSourceState.isOurs(state)) {
+                sources.add(new Source(
+                        Kind.OURS, List.of(operator), SavedSourceState.ofOurs(state, readerSplits(operator))));
+            } else if (state != null && SavedSourceState.isStock(state)) {
+                sources.add(new Source(
+                        Kind.STOCK, List.of(operator), SavedSourceState.ofStock(state, readerSplits(operator))));
             }
         }
         sources.addAll(legacy());
         return sources;
     }
 
-    private Source ours(Operator operator, Versioned stored) throws IOException {
-        var state = stored.read(new EnumeratorStateSerializer<>(new SplitSerializer(), new ScanCursorSerializer()));
-        List<IcebergSplit> open = new ArrayList<>();
-        for (Versioned split : Versioned.ofElements(operator.elements(READER_STATE, folder))) {
-            open.add(split.read(new SplitSerializer()));
-        }
-        open.addAll(state.open());
-        for (IcebergSplit split : open) {
-            if (split.resume().task() < 0
-                    || split.resume().task() > split.tasks().size()) {
-                throw new IOException("A split stands at a file that it does not have.");
-            }
-        }
-        var all = new EnumeratorState<>(state.cursor(), open, state.held(), state.gate(), state.used());
-        return new Source(Kind.OURS, List.of(operator), all, false);
-    }
-
-    private Source stock(Operator operator, Versioned stored) throws IOException {
-        List<StockSplit> held = new ArrayList<>();
-        for (Versioned split : Versioned.ofElements(operator.elements(READER_STATE, folder))) {
-            held.add(StockSourceState.split(split.version(), split.bytes()));
-        }
-        return imported(Kind.STOCK, List.of(operator), StockSourceState.ofEnumerator(stored.bytes(), held));
+    private List<Versioned> readerSplits(Operator operator) throws IOException {
+        return Versioned.ofElements(operator.elements(READER_STATE, folder));
     }
 
     private List<Source> legacy() throws IOException {
@@ -73,8 +47,8 @@ record SourceFinder(SavepointFolder folder, Metadata metadata) {
         List<Source> sources = new ArrayList<>();
         for (Operator monitor : monitors) {
             Queue queue = takeQueueOf(monitor, monitors, queues);
-            var state = StockSourceState.ofLegacy(monitor.elements(MONITOR_STATE, folder), queue.splits());
-            sources.add(imported(Kind.LEGACY, List.of(monitor, queue.operator()), state));
+            var state = SavedSourceState.ofLegacy(monitor.elements(MONITOR_STATE, folder), queue.splits());
+            sources.add(new Source(Kind.LEGACY, List.of(monitor, queue.operator()), state));
         }
         if (queues.stream().anyMatch(queue -> !queue.splits().isEmpty())) {
             throw unpaired();
@@ -113,7 +87,7 @@ record SourceFinder(SavepointFolder folder, Metadata metadata) {
             byte[] head = folder.readHead(operator.subtasks().get(0).stream());
             if (new String(head, ISO_8859_1).contains(QUEUE_SERIALIZER)) {
                 List<byte[]> splits = operator.elements(QUEUE_STATE, folder);
-                if (splits.isEmpty() || splits.stream().anyMatch(StockSourceState::isQueuedSplit)) {
+                if (splits.isEmpty() || splits.stream().anyMatch(SavedSourceState::isQueuedSplit)) {
                     queues.add(new Queue(operator, splits));
                 }
             }
@@ -125,11 +99,6 @@ record SourceFinder(SavepointFolder folder, Metadata metadata) {
         return metadata.operators().stream()
                 .filter(operator -> operator.stateNames().equals(Set.of(stateName)) && !operator.opaque())
                 .toList();
-    }
-
-    private static Source imported(Kind kind, List<Operator> operators, StockSourceState state) {
-        return new Source(
-                kind, operators, StockImport.of(state), state.splits().stream().anyMatch(StockSplit::filtered));
     }
 
     private static IOException unpaired() {

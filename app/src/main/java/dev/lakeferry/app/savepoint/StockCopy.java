@@ -5,8 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.plan.ScanCursor;
-import dev.lakeferry.source.internal.stock.StockImport;
+import dev.lakeferry.source.engine.SavedSourceState;
 import dev.lakeferry.sync.TableSync;
 import java.io.IOException;
 
@@ -26,12 +25,11 @@ public final class StockCopy {
     public TableSync.StockJob read() throws IOException {
         Savepoint savepoint = Savepoint.read(location);
         requirePlainCopy(savepoint);
-        Source source = savepoint.sources().get(0);
-        ScanCursor cursor = source.state().cursor();
+        SavedSourceState source = savepoint.sources().get(0).state();
         return new TableSync.StockJob(
-                cursor.snapshotId(),
-                source.state().open(),
-                table -> StockImport.checkSnapshot(cursor, table),
+                source.snapshotId(),
+                source.splits(),
+                source::checkSnapshot,
                 requireNonNull(savepoint.sinks().get(0).handover()));
     }
 
@@ -52,10 +50,10 @@ public final class StockCopy {
             }
         }
         Source source = savepoint.sources().get(0);
-        if (source.state().cursor().stage() != ScanCursor.Stage.FOLLOWING) {
+        if (!source.state().following()) {
             throw refusal("its source was not following the table, so it names no snapshot. Instead, " + RELOAD);
         }
-        if (source.filtered() && !filtered) {
+        if (source.state().filtered() && !filtered) {
             throw refusal("its source had a row filter. Give the same one with --where");
         }
     }

@@ -1,6 +1,7 @@
 package dev.lakeferry.app.savepoint;
 
 import dev.lakeferry.common.StateReader;
+import dev.lakeferry.source.engine.SavedSourceState;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link SimpleVersionedSerializer} wrote, out of the wrapping that Flink stores it in. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Versioned(int version, byte[] bytes) {
+record Versioned(int version, byte[] bytes) implements SavedSourceState.Stored {
     /** The version of the wrapping around an enumerator's state. */
     static final int COORDINATOR_VERSION = 1;
 

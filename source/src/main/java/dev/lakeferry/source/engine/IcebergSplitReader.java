@@ -4,6 +4,7 @@ import dev.lakeferry.common.Secrets;
 import dev.lakeferry.source.internal.rows.EqualityKeys;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TableFiles;
+import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;
@@ -11,6 +12,7 @@ import dev.lakeferry.source.model.TableLoader;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,7 @@ public final class IcebergSplitReader implements Closeable {
     }
 
     /** The table's files, with metadata at least as new as the split. */
-    public TableFiles filesFor(IcebergSplit split) {
+    private TableFiles filesFor(IcebergSplit split) {
         if (files == null || layout != split.layout()) {
             files = new TableFiles(loader.load(), () -> cancelled);
             layout = split.layout();
@@ -42,17 +44,27 @@ public final class IcebergSplitReader implements Closeable {
         return new SplitRows(filesFor(split), read, equalityKeys, split);
     }
 
+    /** The split's rows. Each is valid until the next is taken from its batch. */
+    public SplitBatches<RowData> rows(IcebergSplit split, ReadSpec read) throws IOException {
+        return SplitBatches.of(open(split, read), TaskBatch::row);
+    }
+
+    /** Reads the footer of a split that is one whole Parquet file. */
+    public WholeParquetFile parquetFile(IcebergSplit split, ReadSpec read) throws IOException {
+        return new WholeParquetFile(filesFor(split).input(split.tasks().get(0).file()), read, this::cancelled);
+    }
+
     /** Runs a read whose failure may quote the table's settings. */
-    public <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
+    <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
         return Secrets.hiding(address.properties(), read);
     }
 
     /** Makes a long read on the fetcher's thread end soon. Any thread may call it. */
-    public void cancel() {
+    void cancel() {
         cancelled = true;
     }
 
-    public boolean cancelled() {
+    boolean cancelled() {
         return cancelled;
     }
 

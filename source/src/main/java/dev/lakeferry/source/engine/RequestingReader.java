@@ -25,7 +25,7 @@ public abstract class RequestingReader<E, T, S extends SourceSplit, P>
     protected RequestingReader(
             SourceReaderContext context,
             IcebergSplitReader readContext,
-            FunctionWithException<S, SplitBatches<E>, IOException> opener,
+            FunctionWithException<S, SplitBatches<? extends E>, IOException> opener,
             RecordEmitter<E, T, P> emitter) {
         super(() -> new SerialSplitReader<>(readContext, opener), emitter, context.getConfiguration(), context);
         this.readContext = readContext;

@@ -18,11 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Reads splits one after another, on the fetcher's thread. */
 final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E, S> {
     private final IcebergSplitReader context;
-    private final FunctionWithException<S, SplitBatches<E>, IOException> opener;
+    private final FunctionWithException<S, SplitBatches<? extends E>, IOException> opener;
     private final Deque<S> splits = new ArrayDeque<>();
-    private @Nullable SplitBatches<E> current;
+    private @Nullable SplitBatches<? extends E> current;
 
-    SerialSplitReader(IcebergSplitReader context, FunctionWithException<S, SplitBatches<E>, IOException> opener) {
+    SerialSplitReader(
+            IcebergSplitReader context, FunctionWithException<S, SplitBatches<? extends E>, IOException> opener) {
         this.context = context;
         this.opener = opener;
     }
@@ -41,7 +42,7 @@ final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E
             if (current == null) {
                 current = opener.apply(split);
             }
-            SplitBatches.Batch<E> batch = current.next();
+            SplitBatches.Batch<? extends E> batch = current.next();
             if (batch != null) {
                 return new Fetched<>(split.splitId(), batch);
             }
@@ -78,10 +79,10 @@ final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E
     }
 
     private static final class Fetched<E> implements RecordsWithSplitIds<E> {
-        private final SplitBatches.Batch<E> batch;
+        private final SplitBatches.Batch<? extends E> batch;
         private @Nullable String splitId;
 
-        Fetched(String splitId, SplitBatches.Batch<E> batch) {
+        Fetched(String splitId, SplitBatches.Batch<? extends E> batch) {
             this.splitId = splitId;
             this.batch = batch;
         }

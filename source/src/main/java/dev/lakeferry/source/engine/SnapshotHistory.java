@@ -132,6 +132,15 @@ public final class SnapshotHistory {
         return new Move(run.get(run.size() - 1).snapshotId(), true);
     }
 
+    /** As {@link #next}, for a read of all changes that takes any number of snapshots in a step. */
+    public Move nextChange(@Nullable Long from, @Nullable Snapshot target) {
+        return next(
+                from,
+                target,
+                ChangeMode.UPSERTS,
+                new SnapshotRange(null, false, null, branch, Integer.MAX_VALUE, false));
+    }
+
     /**
      * If the snapshot has expired, the next one towards the target, provided that it only appends or changes nothing: what it
      * changed is then known without its parent. Otherwise null.

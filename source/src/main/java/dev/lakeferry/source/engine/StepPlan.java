@@ -45,7 +45,16 @@ public final class StepPlan implements Closeable {
     public record Part(
             List<IcebergSplit> splits,
             boolean startsWave,
-            @Nullable Step rest) {}
+            @Nullable Step rest) {
+        /** The one page of a step whose splits are known already. */
+        public static Part only(List<IcebergSplit> splits) {
+            return new Part(splits, true, null);
+        }
+
+        public boolean last() {
+            return rest == null;
+        }
+    }
 
     private final Table table;
     private final ReadSpec read;
@@ -54,11 +63,12 @@ public final class StepPlan implements Closeable {
     private final SnapshotDiff diff;
     private final Predicate<FileChange> wanted;
     private final DeleteManifestCache cache;
+    private Predicate<FileTask> keptWhole = task -> false;
     private KeyCheck.@Nullable Result keys;
     private Step step;
     private @Nullable ChangePages pages;
 
-    public StepPlan(
+    StepPlan(
             Table table,
             ReadSpec read,
             SplitSettings splitSettings,
@@ -89,7 +99,7 @@ public final class StepPlan implements Closeable {
     }
 
     /** Runs the {@link KeyCheck} now, in this scope. Otherwise the plan runs it when it is due, for the survivors alone. */
-    public KeyCheck.Result checkKeys(KeyCheck.Scope scope) throws IOException {
+    KeyCheck.Result checkKeys(KeyCheck.Scope scope) throws IOException {
         if (keys == null) {
             Snapshot from = SnapshotHistory.required(table, step.from());
             keys = from == null || read.mode() != ChangeMode.UPSERTS
@@ -98,6 +108,18 @@ public final class StepPlan implements Closeable {
                             .run(diff, from, SnapshotHistory.required(table, step.to()), scope);
         }
         return keys;
+    }
+
+    SnapshotDiff diff() {
+        return diff;
+    }
+
+    /** Plans these files in place of the step's waves. Each that is {@code whole} becomes a split of its own. */
+    StepPlan adding(CloseableIterable<FileChange> files, Predicate<FileTask> whole) {
+        step = step.at(Wave.ADDITIONS, ManifestPosition.START);
+        pages = new ChangePages(files, packer);
+        keptWhole = whole;
+        return this;
     }
 
     public Part next() throws IOException {
@@ -110,20 +132,22 @@ public final class StepPlan implements Closeable {
         List<FileChange> page = current.next();
         if (current.hasNext()) {
             step = step.at(step.wave(), page.get(page.size() - 1).position());
-            return new Part(packer.pack(page), startsWave, step);
+            return new Part(packer.pack(page, keptWhole), startsWave, step);
         }
         close();
         if (step.wave() == Wave.ADDITIONS) {
             List<FileChange> last = new ArrayList<>(page);
             last.addAll(checkKeys(KeyCheck.Scope.SURVIVORS).survivors());
-            return new Part(packer.pack(last), startsWave, null);
+            return new Part(packer.pack(last, keptWhole), startsWave, null);
         }
         step = step.at(Wave.ADDITIONS, ManifestPosition.START);
         if (page.isEmpty()) {
             return next();
         }
         IcebergSplit joined = startsWave && read.mode() == ChangeMode.UPSERTS ? joined(page) : null;
-        return joined == null ? new Part(packer.pack(page), startsWave, step) : new Part(List.of(joined), true, null);
+        return joined == null
+                ? new Part(packer.pack(page, keptWhole), startsWave, step)
+                : new Part(List.of(joined), true, null);
     }
 
     /** The whole step as one split, if its keys fit a reader's memory. Then a key has one record, and one wave does. */

@@ -1,11 +1,11 @@
 package dev.lakeferry.sync.testing;
 
-import dev.lakeferry.source.model.TableAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.SyncException;
 import dev.lakeferry.sync.SyncJob;

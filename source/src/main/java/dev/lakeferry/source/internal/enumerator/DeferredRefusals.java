@@ -1,7 +1,6 @@
 package dev.lakeferry.source.internal.enumerator;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.model.SplitPage;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -40,8 +39,8 @@ public final class DeferredRefusals {
                     return strict.deserialize(version, bytes);
                 } catch (IOException | RuntimeException e) {
                     String damaged = "Cannot restore damaged state. Use another checkpoint or savepoint.";
-                    var refusal = new Refusal(Objects.requireNonNullElse(e.getMessage(), damaged), e);
-                    return new EnumeratorState<>(anyCursor, List.of(), List.of(), SplitPage.Gate.NONE, false, refusal);
+                    return EnumeratorState.refused(
+                            anyCursor, new Refusal(Objects.requireNonNullElse(e.getMessage(), damaged), e));
                 }
             }
         };
@@ -55,11 +54,6 @@ public final class DeferredRefusals {
         } catch (RuntimeException e) {
             return new Failing<>(e);
         }
-    }
-
-    /** An enumerator that fails the job as it starts. */
-    public static <S extends SourceSplit, T> SplitEnumerator<S, T> failing(RuntimeException cause) {
-        return new Failing<>(cause);
     }
 
     private record Failing<S extends SourceSplit, T>(RuntimeException cause) implements SplitEnumerator<S, T> {

@@ -27,6 +27,10 @@ public record EnumeratorState<S, C>(
         this(cursor, open, held, gate, used, null);
     }
 
+    public static <S, C> EnumeratorState<S, C> refused(C anyCursor, Refusal refusal) {
+        return new EnumeratorState<>(anyCursor, List.of(), List.of(), SplitPage.Gate.NONE, false, refusal);
+    }
+
     public static <S, C> EnumeratorState<S, C> fresh(C cursor) {
         return new EnumeratorState<>(cursor, List.of(), List.of(), SplitPage.Gate.NONE, false);
     }

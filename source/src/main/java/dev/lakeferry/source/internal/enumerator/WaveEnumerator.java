@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * with the queues, so a checkpoint never sees one without the other.
  */
 @Internal
-public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, EnumeratorState<S, C>> {
+public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, EnumeratorState<S, C>> {
     private static final Logger LOG = LoggerFactory.getLogger(WaveEnumerator.class);
 
     private final SplitEnumeratorContext<S> context;
@@ -62,14 +62,6 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
 
     /** The cursor behind a page whose splits are not all handed out, and how many splits were queued up to there. */
     private record Queued<C>(C cursor, long upTo) {}
-
-    public WaveEnumerator(
-            SplitEnumeratorContext<S> context,
-            SplitPlanner<S, C> planner,
-            EnumeratorSettings settings,
-            EnumeratorState<S, C> state) {
-        this(context, planner, settings, state, null);
-    }
 
     public WaveEnumerator(
             SplitEnumeratorContext<S> context,
@@ -142,7 +134,7 @@ public final class WaveEnumerator<S extends SourceSplit, C> implements SplitEnum
     }
 
     /** Drops all splits and plans again from this cursor. Only for a job whose tasks all restart with no state. */
-    public void rewind(C start) {
+    protected final void rewind(C start) {
         generation++;
         open.clear();
         held.clear();

@@ -1,8 +1,6 @@
 package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.model.ReadSpec;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -40,11 +38,7 @@ final class DataManifests {
     }
 
     void forEachLive(ManifestFile manifest, Consumer<DataFile> action) {
-        try (CloseableIterable<DataFile> files = live(manifest, false)) {
-            files.forEach(action);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Manifests.forEachDataFile(table, manifest, action);
     }
 
     private CloseableIterable<DataFile> live(ManifestFile manifest, boolean withStatistics) {

@@ -1,7 +1,5 @@
 package dev.lakeferry.source.internal.plan;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -9,11 +7,9 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
-import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.io.CloseableIterable;
 
 /** Reads delete manifests, and keeps them from one step to the next, which mostly lists the same ones. */
 @Internal
@@ -25,11 +21,7 @@ public final class DeleteManifestCache {
         return parsed.computeIfAbsent(manifest.path(), path -> {
             PartitionSpec spec = Partitions.spec(table, manifest.partitionSpecId());
             List<DeleteEntry> deletes = new ArrayList<>();
-            try (CloseableIterable<DeleteFile> files = Manifests.deleteFiles(table, manifest)) {
-                files.forEach(file -> deletes.add(DeleteEntry.of(file, spec)));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            Manifests.forEachDeleteFile(table, manifest, file -> deletes.add(DeleteEntry.of(file, spec)));
             return deletes;
         });
     }

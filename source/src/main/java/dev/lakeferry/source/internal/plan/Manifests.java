@@ -1,8 +1,11 @@
 package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.common.Refusal;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.DataFile;
@@ -45,8 +48,12 @@ public final class Manifests {
         return listed(table, snapshot, ManifestContent.DELETES);
     }
 
-    /** The live files of a data manifest, without their column statistics. */
-    public static CloseableIterable<DataFile> dataFiles(Table table, ManifestFile manifest) {
+    /** Gives each live file of a data manifest, without its column statistics. */
+    public static void forEachDataFile(Table table, ManifestFile manifest, Consumer<DataFile> action) {
+        forEach(dataFiles(table, manifest), action);
+    }
+
+    static CloseableIterable<DataFile> dataFiles(Table table, ManifestFile manifest) {
         return live(
                 table,
                 manifest,
@@ -57,9 +64,17 @@ public final class Manifests {
         return live(table, manifest, io -> ManifestFiles.read(manifest, io, table.specs()));
     }
 
-    /** The live files of a delete manifest. */
-    public static CloseableIterable<DeleteFile> deleteFiles(Table table, ManifestFile manifest) {
-        return live(table, manifest, io -> ManifestFiles.readDeleteManifest(manifest, io, table.specs()));
+    /** Gives each live file of a delete manifest. */
+    public static void forEachDeleteFile(Table table, ManifestFile manifest, Consumer<DeleteFile> action) {
+        forEach(live(table, manifest, io -> ManifestFiles.readDeleteManifest(manifest, io, table.specs())), action);
+    }
+
+    private static <F> void forEach(CloseableIterable<F> files, Consumer<F> action) {
+        try (files) {
+            files.forEach(action);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static List<ManifestFile> listed(Table table, @Nullable Snapshot snapshot, ManifestContent content) {

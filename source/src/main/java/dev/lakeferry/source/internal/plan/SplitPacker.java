@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Table;
@@ -56,15 +57,23 @@ public final class SplitPacker {
         return limits;
     }
 
-    /** Unless the user gave a size, splits shrink until each reader gets a few. */
-    public List<IcebergSplit> pack(List<FileChange> changes) {
+    /** Unless the user gave a size, splits shrink until each reader gets a few. A {@code whole} file is one split. */
+    public List<IcebergSplit> pack(List<FileChange> page, Predicate<FileTask> whole) {
+        List<IcebergSplit> splits = new ArrayList<>();
+        List<FileChange> changes = new ArrayList<>();
+        for (FileChange change : page) {
+            if (whole.test(change.task())) {
+                splits.add(IcebergSplit.of(table, List.of(change.task()), false, IcebergSplit.NO_TIME));
+            } else {
+                changes.add(change);
+            }
+        }
         long total = changes.stream().mapToLong(change -> weight(change.task())).sum();
         long target = sizeGiven
                 ? splitSize
                 : Math.min(splitSize, Math.max(SMALLEST_DEFAULT_SPLIT, total / parallelism / SPLITS_PER_READER));
         List<FileTask> slices = new ArrayList<>();
         changes.forEach(change -> slice(change, target, slices));
-        List<IcebergSplit> splits = new ArrayList<>();
         for (List<FileTask> tasks : new BinPacking.PackingIterable<>(slices, target, lookback, this::weight)) {
             splits.add(IcebergSplit.of(table, tasks, false, IcebergSplit.NO_TIME));
         }

@@ -1,15 +1,13 @@
 package dev.lakeferry.source.internal.rows;
 
-import java.util.List;
+import dev.lakeferry.source.model.Schemas;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * Gives the columns that are read the names that the table has for them, where a job emits them under others. A file
@@ -29,7 +27,11 @@ final class TableColumnNames {
         return newestFirst(table)
                 .filter(schema -> ids.stream().allMatch(id -> schema.findField(id) != null))
                 .findFirst()
-                .map(schema -> new Schema(named(columns.columns(), schema)))
+                .map(schema -> Schemas.renamed(
+                        columns,
+                        ids.stream()
+                                .collect(Collectors.toMap(
+                                        id -> id, id -> schema.findField(id).name()))))
                 .orElse(columns);
     }
 
@@ -37,30 +39,5 @@ final class TableColumnNames {
     static Stream<Schema> newestFirst(Table table) {
         return Stream.concat(
                 Stream.of(table.schema()), new TreeMap<>(table.schemas()).descendingMap().values().stream());
-    }
-
-    private static List<NestedField> named(List<NestedField> fields, Schema names) {
-        return fields.stream()
-                .map(field -> NestedField.from(field)
-                        .withName(names.findField(field.fieldId()).name())
-                        .ofType(named(field.type(), names))
-                        .build())
-                .toList();
-    }
-
-    private static Type named(Type type, Schema names) {
-        if (type instanceof Types.ListType list) {
-            Type element = named(list.elementType(), names);
-            return list.isElementOptional()
-                    ? Types.ListType.ofOptional(list.elementId(), element)
-                    : Types.ListType.ofRequired(list.elementId(), element);
-        } else if (type instanceof Types.MapType map) {
-            Type key = named(map.keyType(), names);
-            Type value = named(map.valueType(), names);
-            return map.isValueOptional()
-                    ? Types.MapType.ofOptional(map.keyId(), map.valueId(), key, value)
-                    : Types.MapType.ofRequired(map.keyId(), map.valueId(), key, value);
-        }
-        return type instanceof Types.StructType struct ? Types.StructType.of(named(struct.fields(), names)) : type;
     }
 }

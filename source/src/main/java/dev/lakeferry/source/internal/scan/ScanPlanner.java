@@ -3,7 +3,7 @@ package dev.lakeferry.source.internal.scan;
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlan;
-import dev.lakeferry.source.internal.plan.DeleteManifestCache;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.Step;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor> {
     private final SourceSpec spec;
     private final TableLoader loader;
-    private final int parallelism;
-    private final DeleteManifestCache cache = new DeleteManifestCache();
+    private final StepPlanner steps;
     private final LagMetrics lag;
 
     /** The step being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
@@ -43,7 +42,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
     public ScanPlanner(SourceSpec spec, int parallelism, MetricGroup metrics) {
         this.spec = spec;
         this.loader = spec.address().open();
-        this.parallelism = parallelism;
+        this.steps = new StepPlanner(parallelism);
         this.lag = new LagMetrics(spec.range().branch(), metrics);
     }
 
@@ -79,9 +78,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
         if (step == null) {
             return page(table, List.of(), Gate.NONE, cursor);
         }
-        StepPlan plan = resumed == null
-                ? new StepPlan(table, spec.read(), spec.splitSettings(), parallelism, cache, step)
-                : resumed.plan();
+        StepPlan plan = resumed == null ? steps.resume(table, spec.read(), spec.splitSettings(), step) : resumed.plan();
         try {
             StepPlan.Part part = plan.next();
             cursor = cursor.at(part.rest() == null ? step.to() : cursor.snapshotId(), part.rest());

@@ -91,7 +91,7 @@ public final class SourceSettings {
         try (TableLoader loader = address.open()) {
             Table table = loader.load();
             var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
-            SplitSettings splitSettings = options.splitSettings(names, limits).trustingKey(trustKey);
+            SplitSettings splitSettings = options.splitSettings(names, limits, trustKey);
             checkMode(splitSettings);
             ReadSpec read = readSpec(table, names);
             // A start or an end that cannot be had is not an error yet: restored state wins over both.

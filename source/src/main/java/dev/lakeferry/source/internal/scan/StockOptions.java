@@ -120,7 +120,7 @@ public final class StockOptions {
         return values.get(option);
     }
 
-    SplitSettings splitSettings(Columns columns, PlanLimits limits) {
+    SplitSettings splitSettings(Columns columns, PlanLimits limits, boolean trustKey) {
         return new SplitSettings(
                 values.getOptional(SPLIT_SIZE).map(MemorySize::getBytes).orElse(null),
                 values.get(LOOKBACK),
@@ -130,7 +130,8 @@ public final class StockOptions {
                 values.getOptional(WATERMARK_COLUMN)
                         .map(name -> EventTime.of(columns.find(name, "take event time from"), get(WATERMARK_UNIT)))
                         .orElse(null),
-                limits);
+                limits,
+                trustKey);
     }
 
     /** Adds the start and the end that the options give. */

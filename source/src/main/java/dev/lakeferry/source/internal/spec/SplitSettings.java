@@ -23,19 +23,10 @@ public record SplitSettings(
         boolean trustKey)
         implements Serializable {
     public static final long NO_LIMIT = Long.MAX_VALUE;
-    public static final SplitSettings DEFAULT = new SplitSettings(null, null, null, NO_LIMIT, null, PlanLimits.DEFAULT);
+    public static final SplitSettings DEFAULT = of(PlanLimits.DEFAULT, false);
 
-    public SplitSettings(
-            @Nullable Long splitSize,
-            @Nullable Integer lookback,
-            @Nullable Long openFileCost,
-            long limit,
-            @Nullable EventTime eventTime,
-            PlanLimits limits) {
-        this(splitSize, lookback, openFileCost, limit, eventTime, limits, false);
-    }
-
-    public SplitSettings trustingKey(boolean trust) {
-        return new SplitSettings(splitSize, lookback, openFileCost, limit, eventTime, limits, trust);
+    /** All rows, in splits of the table's sizes. */
+    public static SplitSettings of(PlanLimits limits, boolean trustKey) {
+        return new SplitSettings(null, null, null, NO_LIMIT, null, limits, trustKey);
     }
 }

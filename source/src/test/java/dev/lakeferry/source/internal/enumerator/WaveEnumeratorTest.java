@@ -154,7 +154,8 @@ class WaveEnumeratorTest {
                 context,
                 planner,
                 new EnumeratorSettings(Duration.ofSeconds(1), 0, checkpointWait),
-                EnumeratorState.fresh(0));
+                EnumeratorState.fresh(0),
+                null);
         enumerator.start();
         return enumerator;
     }

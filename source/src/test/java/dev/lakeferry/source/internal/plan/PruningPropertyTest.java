@@ -3,10 +3,9 @@ package dev.lakeferry.source.internal.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.source.engine.IcebergSplitReader;
-import dev.lakeferry.source.engine.StepPlan;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.Columns;
 import dev.lakeferry.source.model.Filters;
@@ -134,8 +133,7 @@ class PruningPropertyTest {
     private static Read read(TestTable table, ReadSpec read) throws IOException {
         Set<Long> ids = new TreeSet<>();
         int files = 0;
-        var step = Step.of(Step.Kind.DIFF, null, table.head());
-        try (var plan = new StepPlan(table.table(), read, SplitSettings.DEFAULT, 1, new DeleteManifestCache(), step);
+        try (var plan = new StepPlanner(1).wholeSnapshot(table.table(), read, table.head());
                 var reads = new IcebergSplitReader(TableAddress.at(table.location(), Map.of()))) {
             for (IcebergSplit split : plan.next().splits()) {
                 files += split.tasks().size();

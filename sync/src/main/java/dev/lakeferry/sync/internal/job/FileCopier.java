@@ -5,16 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.sink.internal.table.OpenTable;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.sink.internal.write.PartitionFolders;
-import dev.lakeferry.source.engine.IcebergSplitReader;
-import dev.lakeferry.source.internal.format.FileReaders;
-import dev.lakeferry.source.internal.format.FileRows;
-import dev.lakeferry.source.internal.format.FileSlice;
-import dev.lakeferry.source.internal.format.ParquetCopy;
-import dev.lakeferry.source.internal.format.ParquetFooter;
-import dev.lakeferry.source.internal.format.Projection;
-import dev.lakeferry.source.internal.format.RowBatch;
-import dev.lakeferry.source.internal.format.RowPositions;
-import dev.lakeferry.source.internal.format.SourceFile;
+import dev.lakeferry.source.engine.WholeParquetFile;
 import dev.lakeferry.source.model.FileTask;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,11 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.fs.Path;
-import org.apache.paimon.fs.PositionOutputStream;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.migrate.FileMetaUtils;
 import org.apache.paimon.table.BucketMode;
@@ -45,10 +33,9 @@ final class FileCopier implements Closeable {
 
     /** The copy, for the step's commit; null if the file must be read as rows. */
     @Nullable
-    CommitMessage copy(SyncStep step, FileTask task, IcebergSplitReader reads, SourceFile file) throws IOException {
-        var rule = new CopyRule(step);
-        ParquetFooter footer = ParquetFooter.read(file);
-        if (!rule.fits(footer)) {
+    CommitMessage copy(SyncStep step, FileTask task, WholeParquetFile file) throws IOException {
+        var rule = new CopyRule(step.read(), step.schema());
+        if (!rule.fits(file)) {
             return null;
         }
         if (open == null) {
@@ -62,21 +49,16 @@ final class FileCopier implements Closeable {
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
                 .newPath();
         try {
-            ParquetCopy.Result result;
-            try (PositionOutputStream out = table.fileIO().newOutputStream(path, false)) {
-                result = ParquetCopy.copy(file, footer, out, reads::cancelled);
-            }
-            if (result == ParquetCopy.Result.UNSOUND) {
+            if (!file.copyTo(() -> table.fileIO().newOutputStream(path, false))) {
                 table.fileIO().deleteQuietly(path);
                 return null;
-            } else if (result == ParquetCopy.Result.UNCHECKED) {
-                decode(file, step, reads);
             }
             DataFileMeta meta = FileMetaUtils.constructFileMeta(
                     path.getName(),
-                    file.listed().bytes(),
+                    task.file().bytes(),
                     path,
-                    FileMetaUtils.createSimpleStatsExtractor(withoutStatistics(table, footer.partlyKnown()), "parquet"),
+                    FileMetaUtils.createSimpleStatsExtractor(
+                            withoutStatistics(table, file.columnsWithPartialStatistics()), "parquet"),
                     table.fileIO(),
                     table);
             return FileMetaUtils.createCommitMessage(
@@ -92,20 +74,6 @@ final class FileCopier implements Closeable {
         Map<String, String> options = new HashMap<>(table.schema().options());
         columns.forEach(column -> options.put("fields.%s.stats-mode".formatted(column), "none"));
         return table.copy(table.schema().copy(options));
-    }
-
-    /** Reads every value and drops it, which shows all the damage that a file with no checksums can show. */
-    private static void decode(SourceFile file, SyncStep step, IcebergSplitReader reads) throws IOException {
-        var whole = new FileSlice(file, 0, file.listed().bytes(), Map.of());
-        var columns = new Projection(step.read().output(), null, step.read().time(), Expressions.alwaysTrue());
-        try (FileRows rows = FileReaders.open(whole, columns, RowPositions.ALL)) {
-            for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
-                batch.recycle();
-                if (reads.cancelled()) {
-                    throw new CancellationException();
-                }
-            }
-        }
     }
 
     @Override

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.write.BucketRouter;
 import dev.lakeferry.sink.internal.write.DynamicBuckets;
-import dev.lakeferry.source.internal.rows.TaskBatch;
 import java.io.IOException;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.table.data.RowData;
 import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +34,8 @@ final class SyncRecordEmitter implements RecordEmitter<Object, SyncRecord, SyncS
         }
         split = from;
         Current step = requireNonNull(current);
-        if (element instanceof TaskBatch batch) {
-            record.row = step.encoder().encode(batch.row());
+        if (!(element instanceof SyncRecord)) {
+            record.row = step.encoder().encode((RowData) element);
             address(step);
             output.collect(record);
         } else if (element instanceof SyncRecord ready && ready.kind == SyncRecord.Kind.END) {

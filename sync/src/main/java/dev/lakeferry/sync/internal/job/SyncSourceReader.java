@@ -40,7 +40,7 @@ final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSp
         this.copier = copier;
     }
 
-    private static SplitBatches<Object> open(SyncSplit split, IcebergSplitReader reads, FileCopier copier)
+    private static SplitBatches<?> open(SyncSplit split, IcebergSplitReader reads, FileCopier copier)
             throws IOException {
         if (split.work() == SyncSplit.Work.END) {
             return SplitBatches.single(new SyncRecord(SyncRecord.Kind.END));
@@ -48,12 +48,14 @@ final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSp
         if (split.work() == SyncSplit.Work.COPY) {
             FileTask task = split.files().tasks().get(0);
             CommitMessage copy = copier.copy(
-                    split.step(), task, reads, reads.filesFor(split.files()).input(task.file()));
+                    split.step(),
+                    task,
+                    reads.parquetFile(split.files(), split.step().read()));
             if (copy != null) {
                 return SplitBatches.single(SyncRecord.of(copy));
             }
         }
-        return SplitBatches.of(reads.open(split.files(), split.step().read()), batch -> batch);
+        return reads.rows(split.files(), split.step().read());
     }
 
     @Override

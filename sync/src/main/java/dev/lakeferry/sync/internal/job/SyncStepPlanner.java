@@ -6,27 +6,27 @@ import dev.lakeferry.sink.internal.table.TableSupport;
 import dev.lakeferry.sink.internal.write.FullCompactionSchedule;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlan;
-import dev.lakeferry.source.internal.plan.DeleteManifestCache;
-import dev.lakeferry.source.internal.plan.KeyCheck;
-import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.spec.SnapshotRange;
-import dev.lakeferry.source.internal.spec.SplitSettings;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.TakeOverSplits;
 import dev.lakeferry.sync.internal.table.TargetSchema;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class SyncStepPlanner {
     private final SyncContext sync;
     private final int channels;
-    private final DeleteManifestCache cache = new DeleteManifestCache();
+    private final StepPlanner planner;
 
     record Planned(SyncStep step, SyncStepPlan plan) {}
 
@@ -54,6 +54,7 @@ final class SyncStepPlanner {
     SyncStepPlanner(SyncContext sync, int channels) {
         this.sync = sync;
         this.channels = channels;
+        this.planner = new StepPlanner(channels);
     }
 
     /** Whether the target lacks nothing up to this snapshot, in rows or in columns. */
@@ -91,15 +92,15 @@ final class SyncStepPlanner {
             var span = new SyncStep.Span(null, false, false, null);
             var step = new SyncStep(
                     base(state, goal, schema, false), span, handedOver, read, schema, false, List.of(), channels);
-            return new Planned(step, new SyncStepPlan.Given(step, backlog.splits()));
+            return new Planned(step, SyncStepPlan.given(step, backlog.splits()));
         }
         boolean reload = position == null || sync.resyncs(state) || mustReload(source, target, position, schema);
         Long from = reload ? null : requireNonNull(position).snapshotId();
         Long to = idOf(goal.snapshot());
         var history = new SnapshotHistory(source, definition.branch());
-        var range = new SnapshotRange(null, false, null, definition.branch(), Integer.MAX_VALUE, false);
+
         while (from != null && !from.equals(to)) {
-            SnapshotHistory.Move move = history.next(from, goal.snapshot(), ChangeMode.UPSERTS, range);
+            SnapshotHistory.Move move = history.nextChange(from, goal.snapshot());
             if (move.reads()) {
                 to = goal.direct() ? to : move.to();
                 break;
@@ -114,38 +115,30 @@ final class SyncStepPlanner {
                 watermark(schema, snapshot(source, to)));
         var next = Position.next(sync, source, to, schema.id());
         boolean overwrite = reload && state.holdsRows();
+        StepPlan plan;
+        List<BinaryRow> replaced = List.of();
+        Predicate<FileTask> copied = task -> false;
         if (keyed) {
             long duplicates = from == null ? 0 : requireNonNull(position).duplicates();
-            // A key that is known not to be unique is checked whatever the user says.
-            SplitSettings packing =
-                    sync.request().packing().trustingKey(sync.request().policy().trustKey() && duplicates == 0);
-            var plan = new StepPlan(source, read, packing, channels, cache, Step.of(Step.Kind.DIFF, from, to));
-            KeyCheck.Scope scope = duplicates == 0 ? KeyCheck.Scope.NEW_DUPLICATES : KeyCheck.Scope.ALL_DUPLICATES;
-            duplicates = Math.max(0, duplicates + plan.checkKeys(scope).duplicatesGained());
+            SyncPolicy policy = sync.request().policy();
+            StepPlanner.Keyed change =
+                    planner.keyed(source, read, from, to, policy.budget(), policy.trustKey(), duplicates);
+            duplicates = Math.max(0, duplicates + change.duplicatesGained());
             sync.checkDuplicates(duplicates, schema);
-            var step = new SyncStep(
-                    base(state, goal, schema, overwrite),
-                    span,
-                    next.withDuplicates(duplicates),
-                    read,
-                    schema,
-                    overwrite,
-                    List.of(),
-                    channels);
-            return new Planned(step, new SyncStepPlan.Keyed(step, plan));
+            next = next.withDuplicates(duplicates);
+            plan = change.plan();
+        } else {
+            var copies = new CopyRule(read, schema);
+            copied = copies::mayCopy;
+            StepPlanner.Keyless<BinaryRow> change =
+                    planner.keyless(source, read, from, to, copies.partitions(), copied);
+            overwrite |= change.overwrite();
+            replaced = List.copyOf(change.replaced());
+            plan = change.plan();
         }
-        var change = KeylessChange.between(source, read, schema, cache, snapshot(source, from), snapshot(source, to));
-        overwrite |= change.overwrite();
         var step = new SyncStep(
-                base(state, goal, schema, overwrite),
-                span,
-                next,
-                read,
-                schema,
-                overwrite,
-                List.copyOf(change.replaced()),
-                channels);
-        return new Planned(step, new SyncStepPlan.Keyless(step, source, change.files()));
+                base(state, goal, schema, overwrite), span, next, read, schema, overwrite, replaced, channels);
+        return new Planned(step, SyncStepPlan.of(step, plan, copied));
     }
 
     private boolean mustReload(Table source, FileStoreTable target, Position position, TableSchema schema) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
@@ -17,32 +18,41 @@ import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which partition of the target a source file's rows go to, where its own partition decides that. */
-final class TargetPartitions {
+final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
     private final ReadSpec read;
     private final List<Integer> ids;
     private final RowEncoder encoder;
     private final BucketRouter router;
+    private final boolean replaceable;
 
     TargetPartitions(ReadSpec read, TableSchema schema) {
         this.read = read;
         this.ids = requireNonNull(MirroredColumns.of(schema)).idsOf(schema.partitionKeys());
         this.encoder = new RowEncoder(read.rowType(), schema);
         this.router = new BucketRouter(schema);
+        // A bucket's writer builds on the files that it has, so it cannot replace some partitions and add to others.
+        this.replaceable = BucketRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
+                && !schema.partitionKeys().isEmpty();
     }
 
-    /** Whether every file of this spec lies in one partition of the target. */
-    boolean decidedBy(PartitionSpec spec) {
+    @Override
+    public boolean replaceable() {
+        return replaceable;
+    }
+
+    @Override
+    public boolean decidedBy(PartitionSpec spec) {
         return ids.stream()
                 .allMatch(id -> spec.getFieldsBySourceId(id).stream()
                         .anyMatch(field -> field.transform().isIdentity()));
     }
 
-    /** Null if the file may hold rows of several. */
-    @Nullable
-    BinaryRow of(FileTask task) {
+    @Override
+    public @Nullable BinaryRow of(FileTask task) {
         // A delete is the one kind of row that the encoder takes with its other columns empty.
         var row = new GenericRowData(RowKind.DELETE, read.output().columns().size());
         for (int id : ids) {

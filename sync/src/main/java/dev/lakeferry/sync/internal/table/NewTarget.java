@@ -3,28 +3,19 @@ package dev.lakeferry.sync.internal.table;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import dev.lakeferry.sink.internal.table.TableAccess;
 import dev.lakeferry.source.engine.SnapshotHistory;
-import dev.lakeferry.source.internal.plan.Manifests;
-import dev.lakeferry.source.internal.plan.Partitions;
+import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.FlinkTypes;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
 import org.apache.paimon.CoreOptions;
-import org.jspecify.annotations.Nullable;
 
 /** Chooses the shape of a target that does not exist yet. */
 @Internal
@@ -80,19 +71,7 @@ public final class NewTarget {
     /** Enough for the largest partition and, with no partitions, for every writer. */
     private static long buckets(Table source, SyncDefinition definition, List<Integer> partitions, int parallelism) {
         Snapshot head = new SnapshotHistory(source, definition.branch()).head();
-        Map<List<@Nullable ByteBuffer>, Long> bytes = new HashMap<>();
-        for (ManifestFile manifest : Manifests.data(source, head)) {
-            PartitionSpec spec = Partitions.spec(source, manifest.partitionSpecId());
-            try (CloseableIterable<DataFile> files = Manifests.dataFiles(source, manifest)) {
-                for (DataFile file : files) {
-                    Map<Integer, @Nullable ByteBuffer> values = Partitions.constants(file, spec);
-                    bytes.merge(partitions.stream().map(values::get).toList(), file.fileSizeInBytes(), Long::sum);
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-        long largest = bytes.values().stream().max(Long::compare).orElse(0L);
+        long largest = StepPlanner.largestPartitionBytes(source, head, partitions);
         long least = partitions.isEmpty() ? Math.min(Math.max(2, parallelism), MOST_BUCKETS_FOR_SPEED) : 1;
         return Math.max(least, (largest + BUCKET_BYTES - 1) / BUCKET_BYTES);
     }

@@ -2,7 +2,6 @@ package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.source.internal.spec.SplitSettings;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.TableAddress;
 import java.io.Serializable;
@@ -56,9 +55,5 @@ public record SyncRequest(
     /** The failure without the secrets of either table. */
     public Exception hideSecrets(Exception failure) {
         return Secrets.hide(Secrets.hide(failure, source.properties()), target.options());
-    }
-
-    public SplitSettings packing() {
-        return new SplitSettings(null, null, null, SplitSettings.NO_LIMIT, null, policy.budget());
     }
 }

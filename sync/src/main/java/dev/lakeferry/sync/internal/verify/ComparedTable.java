@@ -2,17 +2,7 @@ package dev.lakeferry.sync.internal.verify;
 
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.source.engine.IcebergSplitReader;
-import dev.lakeferry.source.engine.StepPlan;
-import dev.lakeferry.source.internal.plan.DeleteManifestCache;
-import dev.lakeferry.source.internal.plan.Step;
-import dev.lakeferry.source.internal.rows.SplitRows;
-import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.model.IcebergSplit;
-import dev.lakeferry.source.model.ReadSpec;
-import dev.lakeferry.source.model.SplitSerializer;
-import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.source.engine.SnapshotReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -44,62 +34,38 @@ public interface ComparedTable extends Closeable {
 
     static ComparedTable open(Comparison comparison, Reader reader) throws IOException {
         return switch (reader) {
-            case SOURCE -> new Iceberg(comparison);
-            case SOURCE_INDEPENDENTLY -> new IndependentSource(comparison);
+            // With no statistics, so that wrong ones hide no row.
+            case SOURCE ->
+                new Iceberg(
+                        SnapshotReader.of(
+                                comparison.source(),
+                                comparison.sourceSnapshot(),
+                                comparison.read().withoutStatistics()),
+                        comparison);
+            case SOURCE_INDEPENDENTLY ->
+                new Iceberg(
+                        SnapshotReader.independent(comparison.source(), comparison.sourceSnapshot(), comparison.read()),
+                        comparison);
             case TARGET -> new Paimon(comparison);
         };
     }
 
-    /** The source's snapshot, through the sync's readers but with no statistics, so that wrong ones hide no row. */
-    final class Iceberg implements ComparedTable {
-        private final Comparison comparison;
-        private final ReadSpec read;
-        private final IcebergSplitReader reads;
-        private final SplitSerializer serializer = new SplitSerializer();
-
-        private Iceberg(Comparison comparison) {
-            this.comparison = comparison;
-            this.read = comparison.read().withoutStatistics();
-            this.reads = new IcebergSplitReader(comparison.source());
-        }
-
+    /** The source's snapshot, with its rows encoded as sync would write them. */
+    record Iceberg(SnapshotReader reader, Comparison comparison) implements ComparedTable {
         @Override
         public void plan(int parallelism, ThrowingConsumer<byte[], IOException> splits) throws IOException {
-            var whole = Step.of(Step.Kind.DIFF, null, comparison.sourceSnapshot());
-            try (TableLoader loader = comparison.source().open();
-                    var plan = new StepPlan(
-                            loader.load(),
-                            read,
-                            SplitSettings.DEFAULT,
-                            parallelism,
-                            new DeleteManifestCache(),
-                            whole)) {
-                for (boolean more = true; more; ) {
-                    StepPlan.Part part = plan.next();
-                    for (IcebergSplit split : part.splits()) {
-                        splits.accept(serializer.serialize(split));
-                    }
-                    more = part.rest() != null;
-                }
-            }
+            reader.plan(parallelism, splits);
         }
 
         @Override
         public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
-            var encoder = new RowEncoder(read.rowType(), comparison.schema());
-            try (SplitRows batches = reads.open(serializer.deserialize(serializer.getVersion(), split), read)) {
-                for (TaskBatch batch = batches.next(); batch != null; batch = batches.next()) {
-                    while (batch.advance()) {
-                        rows.accept(encoder.encode(batch.row()));
-                    }
-                    batch.recycle();
-                }
-            }
+            var encoder = new RowEncoder(comparison.read().rowType(), comparison.schema());
+            reader.read(split, row -> rows.accept(encoder.encode(row)));
         }
 
         @Override
         public void close() {
-            reads.close();
+            reader.close();
         }
     }
 

@@ -1,4 +1,4 @@
-package dev.lakeferry.sync.internal.verify;
+package dev.lakeferry.source.engine;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.format.FlinkValues;

@@ -1,4 +1,4 @@
-package dev.lakeferry.sync.internal.verify;
+package dev.lakeferry.source.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -51,7 +51,7 @@ import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads files with iceberg-data's row readers, for {@link IndependentSource}. Those give a value in the type that the file
+ * Reads files with iceberg-data's row readers, for {@link IndependentSnapshotReader}. Those give a value in the type that the file
  * has, so each is brought to Iceberg's internal form for the column's type, in which filters and deletes compare it.
  */
 final class GenericFiles {

@@ -1,13 +1,13 @@
-package dev.lakeferry.sync.internal.verify;
+package dev.lakeferry.source.engine;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.source.internal.filter.RowFilter;
 import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.model.Filters;
 import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import java.io.IOException;
 import java.io.Serializable;
@@ -49,7 +49,6 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.StructLikeSet;
 import org.apache.iceberg.util.StructProjection;
-import org.apache.paimon.data.InternalRow;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,21 +58,23 @@ import org.jspecify.annotations.Nullable;
  * <p>Iceberg is kept from its statistics, with which it loses rows and equality deletes of uuid columns. It is given no
  * filter, and each file gets all the equality deletes of its partition.
  */
-final class IndependentSource implements ComparedTable {
-    private final Comparison comparison;
+final class IndependentSnapshotReader implements SnapshotReader {
+    private final @Nullable Long snapshotId;
+    private final ReadSpec read;
     private final TableLoader loader;
     private @Nullable Table table;
 
     private record Task(DataFile file, List<DeleteFile> deletes) implements Serializable {}
 
-    IndependentSource(Comparison comparison) {
-        this.comparison = comparison;
-        this.loader = comparison.source().open();
+    IndependentSnapshotReader(TableAddress address, @Nullable Long snapshotId, ReadSpec read) {
+        this.snapshotId = snapshotId;
+        this.read = read;
+        this.loader = address.open();
     }
 
     @Override
     public void plan(int parallelism, ThrowingConsumer<byte[], IOException> splits) throws IOException {
-        Long id = comparison.sourceSnapshot();
+        Long id = snapshotId;
         if (id == null) {
             return;
         }
@@ -82,7 +83,8 @@ final class IndependentSource implements ComparedTable {
             throw new Refusal("Cannot verify against %s: snapshot %s has just expired. Run sync, and verify again."
                     .formatted(table().name(), id));
         }
-        checkManifests(snapshot);
+        // Iceberg would take a manifest that was cut for an empty one.
+        Manifests.data(table(), snapshot).forEach(manifest -> Manifests.forEachDataFile(table(), manifest, file -> {}));
         List<DeleteFile> equalityDeletes = equalityDeletes(snapshot);
         try (CloseableIterable<FileScanTask> tasks =
                 table().newScan().useSnapshot(id).planFiles()) {
@@ -99,14 +101,13 @@ final class IndependentSource implements ComparedTable {
     }
 
     @Override
-    public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
+    public void read(byte[] split, Consumer<RowData> rows) throws IOException {
         Task task;
         try {
             task = InstantiationUtil.deserializeObject(split, Task.class.getClassLoader());
         } catch (ClassNotFoundException e) {
             throw new IOException(e);
         }
-        ReadSpec read = comparison.read();
         var files = new GenericFiles(table());
         var deletes = new Deletes(files, task, columns(task));
         Schema schema = deletes.requiredSchema();
@@ -114,7 +115,7 @@ final class IndependentSource implements ComparedTable {
         Predicate<StructLike> passes = RowFilter.of(read.filterColumns().asStruct(), read.filter());
         Function<Record, RowData> toRow =
                 GenericRows.converter(schema.asStruct(), read.output().asStruct(), read.time());
-        var encoder = new RowEncoder(read.rowType(), comparison.schema());
+
         Predicate<Record> notDeleted = deletes.eqDeletedRowFilter();
         PositionDeleteIndex positions = deletes.deletedRowPositions();
         int position = schema.columns().indexOf(MetadataColumns.ROW_POSITION);
@@ -122,7 +123,7 @@ final class IndependentSource implements ComparedTable {
             if ((positions == null || !positions.isDeleted(record.get(position, Long.class)))
                     && notDeleted.test(record)
                     && passes.test(filtered.wrap(record))) {
-                rows.accept(encoder.encode(toRow.apply(record)));
+                rows.accept(toRow.apply(record));
             }
         });
     }
@@ -139,25 +140,14 @@ final class IndependentSource implements ComparedTable {
         return table;
     }
 
-    /** Iceberg would take a manifest that was cut for an empty one. */
-    private void checkManifests(Snapshot snapshot) throws IOException {
-        for (ManifestFile manifest : Manifests.data(table(), snapshot)) {
-            try (CloseableIterable<DataFile> files = Manifests.dataFiles(table(), manifest)) {
-                files.forEach(file -> {});
-            }
-        }
-    }
-
-    private List<DeleteFile> equalityDeletes(Snapshot snapshot) throws IOException {
+    private List<DeleteFile> equalityDeletes(Snapshot snapshot) {
         List<DeleteFile> deletes = new ArrayList<>();
         for (ManifestFile manifest : Manifests.deletes(table(), snapshot)) {
-            try (CloseableIterable<DeleteFile> files = Manifests.deleteFiles(table(), manifest)) {
-                for (DeleteFile file : files) {
-                    if (file.content() == FileContent.EQUALITY_DELETES) {
-                        deletes.add(file.copyWithoutStats());
-                    }
+            Manifests.forEachDeleteFile(table(), manifest, file -> {
+                if (file.content() == FileContent.EQUALITY_DELETES) {
+                    deletes.add(file.copyWithoutStats());
                 }
-            }
+            });
         }
         return deletes;
     }
@@ -187,7 +177,7 @@ final class IndependentSource implements ComparedTable {
      * a struct for null if a file has none of the fields that are asked for.
      */
     private Schema columns(Task task) {
-        ReadSpec read = comparison.read();
+
         Set<Integer> ids =
                 new TreeSet<>(TypeUtil.indexById(read.output().asStruct()).keySet());
         ids.addAll(Filters.fieldIds(read.filter(), read.table()));
