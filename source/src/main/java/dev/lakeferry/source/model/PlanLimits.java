@@ -1,6 +1,5 @@
 package dev.lakeferry.source.model;
 
-import dev.lakeferry.source.internal.rows.KeyTable;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
@@ -12,7 +11,10 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public record PlanLimits(int pageTasks, int joinedRows) implements Serializable {
-    public static final PlanLimits DEFAULT = new PlanLimits(2_000, KeyTable.CAPACITY);
+    /** The most keys that one hash table in memory holds. */
+    public static final int MAX_KEYS = 1_500_000;
+
+    public static final PlanLimits DEFAULT = new PlanLimits(2_000, MAX_KEYS);
 
     /** The most deletes that the slices of one page may name. */
     public long pageDeletes() {
