@@ -1,5 +1,6 @@
 package dev.lakeferry.sink;
 
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.internal.flink.PaimonCommitter;
 import dev.lakeferry.sink.internal.flink.PaimonWriter;
 import dev.lakeferry.sink.internal.flink.SinkPlan;
@@ -7,8 +8,7 @@ import dev.lakeferry.sink.internal.flink.SinkSettings;
 import dev.lakeferry.sink.internal.flink.SinkTopology;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -53,7 +53,7 @@ import org.jspecify.annotations.Nullable;
 public final class PaimonSink<T>
         implements Sink<T>,
                 SupportsPreWriteTopology<T>,
-                SupportsPreCommitTopology<Written, Committable>,
+                SupportsPreCommitTopology<WriteResult, Committable>,
                 SupportsCommitter<Committable>,
                 LineageVertexProvider {
     private static final long serialVersionUID = 1L;
@@ -150,7 +150,7 @@ public final class PaimonSink<T>
             String seed = UUID.randomUUID().toString();
             return new PaimonSink<>(
                     new SinkSettings(
-                            table.access(),
+                            table.engineAccess(),
                             rowType,
                             Map.copyOf(options),
                             Map.copyOf(jobOptions),
@@ -185,14 +185,14 @@ public final class PaimonSink<T>
 
     @Internal
     @Override
-    public SimpleVersionedSerializer<Written> getWriteResultSerializer() {
-        return new Written.Serializer();
+    public SimpleVersionedSerializer<WriteResult> getWriteResultSerializer() {
+        return new WriteResult.Serializer();
     }
 
     @Internal
     @Override
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
-            DataStream<CommittableMessage<Written>> written) {
+            DataStream<CommittableMessage<WriteResult>> written) {
         return SinkTopology.beforeCommitter(plan(), written);
     }
 

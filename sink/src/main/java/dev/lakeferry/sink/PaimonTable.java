@@ -1,6 +1,6 @@
 package dev.lakeferry.sink;
 
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import java.io.Serializable;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -41,9 +41,18 @@ public final class PaimonTable implements Serializable {
         return new PaimonTable(TableAccess.catalog(catalogOptions, name));
     }
 
-    /** Not supported for outside use. */
+    /**
+     * Not supported for outside use.
+     *
+     * @deprecated it returns an internal type. Look at, create and alter tables with Paimon's own catalog API.
+     */
+    @Deprecated
     @Internal
-    public TableAccess access() {
+    public dev.lakeferry.sink.internal.table.TableAccess access() {
+        return new dev.lakeferry.sink.internal.table.TableAccess(access);
+    }
+
+    TableAccess engineAccess() {
         return access;
     }
 

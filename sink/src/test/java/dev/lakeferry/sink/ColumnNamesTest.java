@@ -3,7 +3,7 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.sink.internal.table.ColumnNames;
+import dev.lakeferry.sink.engine.PaimonColumns;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,12 +33,12 @@ class ColumnNamesTest {
     @ValueSource(strings = {"parquet", "orc", "avro"})
     void aNameHasAProblemExactlyIfPaimonFailsOnIt(String format) {
         int tables = 0;
-        for (ColumnNames.Place place : ColumnNames.Place.values()) {
+        for (PaimonColumns.Kind kind : PaimonColumns.Kind.values()) {
             for (String name : List.of("ok", "a.b", "a b", "a`b", "1a", "rowkind", "_ROW_ID", "_KEY_x")) {
-                assertThat(ColumnNames.problem(name, place, Map.of("file.format", format))
+                assertThat(PaimonColumns.problem(name, kind, Map.of("file.format", format))
                                 .isEmpty())
-                        .as("%s as %s", name, place)
-                        .isEqualTo(works(folder.resolve("t" + tables++), name, place, format));
+                        .as("%s as %s", name, kind)
+                        .isEqualTo(works(folder.resolve("t" + tables++), name, kind, format));
             }
         }
     }
@@ -50,7 +50,7 @@ class ColumnNamesTest {
 
         assertThatThrownBy(() -> plan(table, name))
                 .hasMessageContainingAll("Cannot create " + table, "column '" + name + "'", "Rename it");
-        assertThat(table.access().exists()).isFalse();
+        assertThat(table.engineAccess().exists()).isFalse();
 
         plan(table, "renamed");
         assertThat(PaimonTables.load(table).rowType().getFieldNames()).containsExactly("renamed");
@@ -76,7 +76,7 @@ class ColumnNamesTest {
 
         assertThatThrownBy(() -> plan(table, "a`b")).hasMessageContainingAll("column 'a`b'", "Rename it in the table");
 
-        table.access().alter(List.of(SchemaChange.renameColumn("a`b", "ab")));
+        table.engineAccess().alter(List.of(SchemaChange.renameColumn("a`b", "ab")));
         assertThat(plan(table, "ab")).contains("Pre-commit");
     }
 
@@ -90,14 +90,14 @@ class ColumnNamesTest {
         return env.getExecutionPlan();
     }
 
-    private static boolean works(Path path, String name, ColumnNames.Place place, String format) {
-        boolean nested = place == ColumnNames.Place.NESTED;
+    private static boolean works(Path path, String name, PaimonColumns.Kind kind, String format) {
+        boolean nested = kind == PaimonColumns.Kind.NESTED;
         Schema schema = Schema.newBuilder()
                 .column("k", DataTypes.INT())
                 .column(
                         nested ? "s" : name,
                         nested ? DataTypes.ROW(DataTypes.FIELD(9, name, DataTypes.INT())) : DataTypes.INT())
-                .partitionKeys(place == ColumnNames.Place.PARTITION ? List.of(name) : List.of())
+                .partitionKeys(kind == PaimonColumns.Kind.PARTITION ? List.of(name) : List.of())
                 .option("file.format", format)
                 .build();
         try {

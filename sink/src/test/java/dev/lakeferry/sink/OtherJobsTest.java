@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.DynamicBucketAssigner;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
-import dev.lakeferry.sink.internal.commit.SnapshotProperties;
+import dev.lakeferry.sink.internal.commit.TrackedWriters;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableWire;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.DynamicBuckets;
-import dev.lakeferry.sink.internal.write.TrackedWriters;
-import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -60,7 +60,7 @@ class OtherJobsTest {
     private final Map<String, String> expected = new TreeMap<>();
     private final Deque<Committable> pending = new ArrayDeque<>();
     private final AtomicReference<RunnableWithException> beforeCompaction = new AtomicReference<>();
-    private final List<Written> carried = new ArrayList<>();
+    private final List<WriteResult> carried = new ArrayList<>();
     private PaimonTable target;
     private FileStoreTable table;
     private TrackedWriters writers;
@@ -254,17 +254,17 @@ class OtherJobsTest {
     @Test
     void anAssignerForgetsKeysThatAnotherJobMovedOrAsksForARestart() throws Exception {
         start(DYNAMIC);
-        var buckets = new DynamicBuckets(table, "sink", WriteMode.MERGE, 0, 1);
-        BucketRouter key =
-                new BucketRouter(table.schema()).of(Neighbour.rows("a,1").get(0));
-        assertThat(buckets.assign(key.partition(), key.keyHash())).isZero();
+        var buckets = new DynamicBucketAssigner(table, "sink", WriteMode.MERGE, 0, 1);
+        var router = new RowRouter(Rows.TYPE_INFO.toRowType(), table.schema());
+        var row = Rows.parse("a,1").get(0);
+        assertThat(buckets.assign(router.route(row)).bucket).isZero();
         write("a,1,1");
         buckets.prepareCommit(1);
         checkpoint();
 
         Neighbour.overwrite(table, 3, "a,1,2");
         buckets.catchUp();
-        assertThat(buckets.assign(key.partition(), key.keyHash())).isEqualTo(3);
+        assertThat(buckets.assign(router.route(row)).bucket).isEqualTo(3);
 
         Neighbour.compact(table);
         buckets.catchUp();
@@ -309,7 +309,7 @@ class OtherJobsTest {
         Snapshot copy = table.snapshotManager().latestSnapshot();
         assertThat(copy.commitUser()).isEqualTo(Neighbour.USER);
         assertThat(copy.properties()).isNotEmpty();
-        assertThat(SnapshotProperties.own(copy)).isEmpty();
+        assertThat(Commits.ownProperties(copy)).isEmpty();
 
         write("a,3,3");
         checkpoint();
@@ -370,14 +370,15 @@ class OtherJobsTest {
         carried.addAll(writers.prepareCommit(++checkpoint));
     }
 
-    private void hand(List<Written> flushed, boolean last) {
-        List<Written> written =
+    private void hand(List<WriteResult> flushed, boolean last) {
+        List<WriteResult> written =
                 Stream.concat(carried.stream(), flushed.stream()).toList();
         carried.clear();
-        long base = written.stream().mapToLong(Written::snapshot).min().orElse(0);
-        List<CommitMessage> messages = written.stream().map(Written::message).toList();
+        long base = written.stream().mapToLong(WriteResult::snapshot).min().orElse(0);
+        List<CommitMessage> messages =
+                written.stream().map(WriteResult::message).toList();
         pending.add(new Committable(
-                ORIGIN, ++checkpoint, last, Committable.NONE, base, null, messages, Written.bases(written)));
+                ORIGIN, ++checkpoint, last, Committable.NONE, base, null, messages, WriteResult.bases(written)));
     }
 
     private void commit() throws Exception {

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink;
 
+import dev.lakeferry.source.testing.Job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -62,7 +63,7 @@ class PaimonSinkTest extends SinkTestBase {
     void aColumnAddedWhileTheJobRunsDoesNotStopIt() throws Exception {
         PaimonTable table = create("primary-key=k bucket=1");
         Job job = start(table).settle();
-        table.access().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
+        table.engineAccess().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
         feed.add("a,1,1");
         feed.crash();
         job.finish();

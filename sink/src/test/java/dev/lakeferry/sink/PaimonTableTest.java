@@ -40,11 +40,11 @@ class PaimonTableTest extends SinkTestBase {
     @Test
     void aJdbcCatalogsLockMakesAnObjectStoreSafe() throws Exception {
         PaimonTable table = PaimonTable.inCatalog(jdbc("s3p:" + folder.resolve("lake")), "shop.orders");
-        assertThat(table.access().exists()).isFalse();
-        table.access().create(Rows.schema("primary-key=k bucket=1"));
+        assertThat(table.engineAccess().exists()).isFalse();
+        table.engineAccess().create(Rows.schema("primary-key=k bucket=1"));
 
         batch(PaimonSink.forTable(table), "a,1,1");
-        table.access().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
+        table.engineAccess().alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
 
         assertThat(PaimonTables.rows(table))
                 .singleElement()
@@ -57,9 +57,10 @@ class PaimonTableTest extends SinkTestBase {
         PaimonTable byFolder = PaimonTable.at(location);
         PaimonTable byCatalog = PaimonTable.inCatalog(Map.of("warehouse", "s3p:" + folder), "shop.t");
         for (PaimonTable table : List.of(byFolder, byCatalog)) {
-            assertThatThrownBy(() -> table.access().create(Rows.schema(""))).hasMessageContaining("no atomic rename");
+            assertThatThrownBy(() -> table.engineAccess().create(Rows.schema("")))
+                    .hasMessageContaining("no atomic rename");
         }
-        assertThat(byFolder.access().exists()).isFalse();
+        assertThat(byFolder.engineAccess().exists()).isFalse();
 
         PaimonTable alone = PaimonTable.at(location, Map.of("lock.enabled", "false"));
         batch(PaimonSink.forTable(alone).createIfMissing(List.of(), List.of()), "a,1");
@@ -77,7 +78,7 @@ class PaimonTableTest extends SinkTestBase {
                 Map.of("metastore", "jdbc", "warehouse", folder.toString(), "uri", "jdbc:none:db?password=" + SECRET),
                 "shop.orders");
 
-        String trace = ExceptionUtils.stringifyException(catchThrowable(table.access()::load));
+        String trace = ExceptionUtils.stringifyException(catchThrowable(table.engineAccess()::load));
 
         assertThat(trace)
                 .contains("Cannot open Paimon table shop.orders", "jdbc:none")
@@ -87,7 +88,7 @@ class PaimonTableTest extends SinkTestBase {
     @Test
     void neitherStateNorTheTableHoldsASecret() throws Exception {
         PaimonTable table = PaimonTable.inCatalog(jdbc(folder.resolve("lake").toString()), "shop.orders");
-        table.access().create(Rows.schema("primary-key=k changelog-producer=lookup"));
+        table.engineAccess().create(Rows.schema("primary-key=k changelog-producer=lookup"));
         feed.add("a,1,1");
 
         start(table).stop(false);

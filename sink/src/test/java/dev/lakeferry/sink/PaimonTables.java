@@ -1,6 +1,6 @@
 package dev.lakeferry.sink;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -42,7 +42,7 @@ public final class PaimonTables {
     public static PaimonTable create(Path folder, Schema schema) {
         try {
             PaimonTable table = PaimonTable.at(folder.toString());
-            table.access().create(schema);
+            table.engineAccess().create(schema);
             return table;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -66,7 +66,7 @@ public final class PaimonTables {
 
     /** For tables whose files can be read after their catalog is closed. */
     public static FileStoreTable load(PaimonTable table) {
-        try (OpenTable open = table.access().load()) {
+        try (OpenTable open = table.engineAccess().load()) {
             return open.table();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -78,7 +78,7 @@ public final class PaimonTables {
     }
 
     public static List<List<Object>> rows(PaimonTable table) {
-        try (OpenTable open = table.access().load()) {
+        try (OpenTable open = table.engineAccess().load()) {
             return rows(open.table());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

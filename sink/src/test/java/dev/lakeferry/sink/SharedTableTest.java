@@ -2,7 +2,8 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -112,12 +113,12 @@ class SharedTableTest extends SinkTestBase {
         Map<String, String> catalog = Map.of("warehouse", folder.toString());
         PaimonTable main = PaimonTable.inCatalog(catalog, "db.t");
         PaimonTable branch = PaimonTable.inCatalog(catalog, "db.t$branch_b1");
-        main.access().create(Rows.schema(""));
+        main.engineAccess().create(Rows.schema(""));
         batch(PaimonSink.forTable(main), "a,1");
         PaimonTables.load(main).createTag("one");
         PaimonTables.load(main).createBranch("b1", "one");
 
-        branch.access().alter(List.of(SchemaChange.setOption("compaction.min.file-num", "2")));
+        branch.engineAccess().alter(List.of(SchemaChange.setOption("compaction.min.file-num", "2")));
         Job job = start(branch);
         feed.add("a,2 a,3");
         await(() -> job.tryCheckpoint()
@@ -128,7 +129,7 @@ class SharedTableTest extends SinkTestBase {
         assertThat(Rows.read(branch)).containsExactlyInAnyOrder("a,1", "a,2", "a,3");
         assertThat(snapshots(main)).hasSize(1);
         assertThat(PaimonTables.load(main).options()).doesNotContainKey("compaction.min.file-num");
-        try (OpenTable open = branch.access().load()) {
+        try (OpenTable open = branch.engineAccess().load()) {
             TableSchema stored = open.table().schemaManager().latest().orElseThrow();
             assertThat(PaimonTables.rows(open.withSchema(stored).table())).hasSize(3);
         }
@@ -137,16 +138,16 @@ class SharedTableTest extends SinkTestBase {
     @Test
     void aStoredStartingPointForReadersDoesNotHideNewerColumnsFromTheSink() throws Exception {
         PaimonTable table = create("");
-        table.access().alter(List.of(SchemaChange.dropColumn("s")));
+        table.engineAccess().alter(List.of(SchemaChange.dropColumn("s")));
         Neighbour.write(PaimonTables.load(table), 0, "a,1,1");
-        table.access()
+        table.engineAccess()
                 .alter(List.of(
                         SchemaChange.addColumn("s", DataTypes.STRING()),
                         SchemaChange.setOption("scan.snapshot-id", "1")));
 
         batch(PaimonSink.forTable(table), "a,2,2,x");
 
-        table.access().alter(List.of(SchemaChange.removeOption("scan.snapshot-id")));
+        table.engineAccess().alter(List.of(SchemaChange.removeOption("scan.snapshot-id")));
         assertThat(Rows.read(table)).containsExactlyInAnyOrder("a,1,1", "a,2,2,x");
     }
 

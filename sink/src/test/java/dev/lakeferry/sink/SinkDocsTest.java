@@ -2,7 +2,7 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.engine.TableSupport;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;

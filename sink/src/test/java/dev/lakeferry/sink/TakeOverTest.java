@@ -3,11 +3,11 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import dev.lakeferry.sink.internal.state.PreCommitState;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

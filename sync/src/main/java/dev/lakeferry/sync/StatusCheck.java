@@ -1,7 +1,7 @@
 package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.Position;

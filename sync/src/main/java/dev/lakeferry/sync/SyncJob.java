@@ -1,7 +1,7 @@
 package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Failures;
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.job.FailureClassifier;
 import dev.lakeferry.sync.internal.job.SyncTopology;

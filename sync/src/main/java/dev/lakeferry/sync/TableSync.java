@@ -3,10 +3,10 @@ package dev.lakeferry.sync;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Secrets;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.sink.internal.table.TableSupport;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.StockSinkHandover;
+import dev.lakeferry.sink.engine.TableAccess;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.TableAddress;
@@ -137,7 +137,7 @@ public final class TableSync {
                 options = target.table().options();
             }
         }
-        String value = options.getOrDefault(TableSupport.PARALLELISM, "").strip();
+        String value = options.getOrDefault(TableSupport.PARALLELISM.key(), "").strip();
         return value.matches("[1-9][0-9]{0,3}") ? Integer.valueOf(value) : null;
     }
 

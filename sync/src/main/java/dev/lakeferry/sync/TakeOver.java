@@ -2,9 +2,9 @@ package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.commit.CommitRecovery;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.StockSinkHandover;
+import dev.lakeferry.sink.engine.savepoint.SavedSinkState;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncRequest;
@@ -43,7 +43,7 @@ record TakeOver(String savepoint, Callable<TableSync.StockJob> reader) {
             var takeOver = TakeOverSplits.of(job.snapshotId(), job.splits(), state.latestId());
             SyncSetup.prepare(request, parallelism, takeOver);
 
-            CommitRecovery.flush(target.table(), job.handover(), RELOAD);
+            SavedSinkState.commitPending(target.table(), job.handover(), RELOAD);
             TargetState flushed = TargetState.of(target.table());
             requireLastWriter(request, flushed, job.handover());
             return SyncSetup.prepare(request, parallelism, takeOver.after(flushed.latestId()));

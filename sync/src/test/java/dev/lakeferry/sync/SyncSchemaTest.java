@@ -4,7 +4,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.internal.table.MirroredColumns;

@@ -9,9 +9,8 @@ import dev.lakeferry.app.savepoint.SavepointWriter.Identity;
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Locations;
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.state.SinkStates;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
-import dev.lakeferry.sink.internal.stock.StockSinkState;
+import dev.lakeferry.sink.engine.StockSinkHandover;
+import dev.lakeferry.sink.engine.savepoint.SavedSinkState;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -104,10 +103,12 @@ final class Conversion {
         Operator committer = sink.operators().get(0);
         String uid = uids.forSink(committer);
         StockSinkHandover handover = Objects.requireNonNull(sink.handover());
-        writer.addOperator(part(uid, SinkStates.GATE), writersMaxParallelism(sink), SinkStates::openGate);
-        writer.addOperator(part(uid, SinkStates.PRE_COMMIT), 1, store -> SinkStates.takeOver(store, handover));
+        for (var operator : SavedSinkState.convert(handover, uid, writersMaxParallelism(sink))) {
+            writer.addOperator(
+                    Identity.of(operator.name(), operator.uid()), operator.maxParallelism(), operator.state());
+        }
         advise("Paimon sink, in place of " + committer.label(), uids.advice(committer, uid));
-        StockSinkState.CHORE_STATES.stream()
+        SavedSinkState.STOCK_CHORE_STATES.stream()
                 .filter(committer::hasElements)
                 .sorted()
                 .forEach(
@@ -142,9 +143,5 @@ final class Conversion {
         if (files.exists(folder) && (!files.getFileStatus(folder).isDir() || files.listStatus(folder).length > 0)) {
             throw new IOException("That is not an empty folder.");
         }
-    }
-
-    private static Identity part(String sinkUid, String operator) {
-        return Identity.of(operator, SinkStates.uid(sinkUid, operator));
     }
 }

@@ -4,16 +4,16 @@ import static dev.lakeferry.app.savepoint.Text.count;
 
 import dev.lakeferry.app.savepoint.Savepoint.Sink;
 import dev.lakeferry.app.savepoint.Savepoint.Source;
-import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import dev.lakeferry.source.engine.SavedSourceState;
 import dev.lakeferry.source.model.IcebergSplit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
 
 /** The lines that {@code savepoint inspect} prints. */
 final class Inspection {
@@ -90,14 +90,15 @@ final class Inspection {
             field(sink.kind() == Savepoint.Kind.OURS ? "taking over from" : "commit user", handover.commitUser());
             handover.pending().forEach(pending -> messages.addAll(pending.fileCommittables()));
         }
-        sink.pending().stream().map(Committable::origin).distinct().forEach(origin -> {
-            field("table id", origin.tableId());
-            field("commit user", origin.commitUser());
-        });
+        sink.pending().stream()
+                .map(files -> Map.entry(files.tableId(), files.commitUser()))
+                .distinct()
+                .forEach(origin -> {
+                    field("table id", origin.getKey());
+                    field("commit user", origin.getValue());
+                });
         sink.pending().forEach(pending -> messages.addAll(pending.messages()));
-        List<DataFileMeta> files = messages.stream()
-                .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
-                .toList();
+        List<DataFileMeta> files = Commits.dataFiles(messages).toList();
         long rows = files.stream().mapToLong(DataFileMeta::rowCount).sum();
         field("uncommitted files", files.size() + ", with " + count(rows, "row"));
     }

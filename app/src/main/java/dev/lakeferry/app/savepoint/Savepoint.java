@@ -2,8 +2,8 @@ package dev.lakeferry.app.savepoint;
 
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
+import dev.lakeferry.sink.engine.StockSinkHandover;
+import dev.lakeferry.sink.engine.savepoint.SavedSinkState;
 import dev.lakeferry.source.engine.SavedSourceState;
 import java.io.EOFException;
 import java.io.IOException;
@@ -48,7 +48,10 @@ record Savepoint(
      * @param pending what our sink had not yet committed
      */
     record Sink(
-            Kind kind, List<Operator> operators, @Nullable StockSinkHandover handover, List<Committable> pending) {}
+            Kind kind,
+            List<Operator> operators,
+            @Nullable StockSinkHandover handover,
+            List<SavedSinkState.PendingFiles> pending) {}
 
     /** Reads and checks all that is shown or converted, or refuses. */
     static Savepoint read(String location) {

@@ -3,7 +3,7 @@ package dev.lakeferry.it.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.sink.engine.PaimonColumns;
 import dev.lakeferry.source.model.FlinkTypes;
 import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
@@ -32,7 +32,7 @@ final class Targets {
         PaimonTables.create(
                 folder,
                 new org.apache.paimon.schema.Schema(
-                        PaimonTypes.rowType(FlinkTypes.rowType(
+                        PaimonColumns.rowType(FlinkTypes.rowType(
                                         source.table().table().schema(), TimeMapping.MILLIS))
                                 .getFields(),
                         List.of(),

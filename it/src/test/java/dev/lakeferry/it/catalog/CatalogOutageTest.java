@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakeferry.app.cli.Lakeferry;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
 import dev.lakeferry.source.model.TableAddress;

@@ -205,7 +205,7 @@ final class SoakRun {
         Map<String, String> options = PaimonTables.options(setting.options());
         boolean keyed = setting.keyed();
         if (setting.sync()) {
-            SyncJobs.build(env, TableAddress.at(source, files), table.access(), options, setting.budget());
+            SyncJobs.build(env, TableAddress.at(source, files), table.access().table(), options, setting.budget());
             // The job has no operator of a user's to fail in.
             env.fromSource(
                             new DataGeneratorSource<>(

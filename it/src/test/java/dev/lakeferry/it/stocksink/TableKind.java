@@ -1,7 +1,7 @@
 package dev.lakeferry.it.stocksink;
 
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.sink.engine.PaimonColumns;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
 import org.apache.flink.table.data.GenericRowData;
@@ -51,7 +51,7 @@ enum TableKind {
 
     void create(Path root, String sink) {
         var schema = Schema.newBuilder().options(PaimonTables.options(options));
-        PaimonTypes.rowType(TYPE).getFields().forEach(field -> schema.column(field.name(), field.type()));
+        PaimonColumns.rowType(TYPE).getFields().forEach(field -> schema.column(field.name(), field.type()));
         PaimonTables.create(folder(root, sink), schema.build());
     }
 

@@ -3,7 +3,7 @@ package dev.lakeferry.sync.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.SyncException;

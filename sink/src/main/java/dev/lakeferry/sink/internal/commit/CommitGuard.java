@@ -3,11 +3,10 @@ package dev.lakeferry.sink.internal.commit;
 import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.state.Bucket;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.table.PaimonFields;
-import dev.lakeferry.sink.internal.write.KeyIndexChanges;
-import dev.lakeferry.sink.internal.write.Layout;
+import dev.lakeferry.sink.internal.paimon.Bucket;
+import dev.lakeferry.sink.internal.paimon.KeyIndexChanges;
+import dev.lakeferry.sink.internal.paimon.PaimonFields;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -39,10 +38,10 @@ final class CommitGuard implements CommitPreCallback {
     private final FileStoreTable table;
     private final String job;
     private final long baseSnapshot;
-    private final List<Written> compactions;
+    private final List<WriteResult> compactions;
 
     /** For a commit of {@code job} with these compactions, whose writers knew the table up to {@code baseSnapshot}. */
-    CommitGuard(FileStoreTable table, String job, long baseSnapshot, List<Written> compactions) {
+    CommitGuard(FileStoreTable table, String job, long baseSnapshot, List<WriteResult> compactions) {
         this.table = table;
         this.job = job;
         this.baseSnapshot = baseSnapshot;
@@ -50,7 +49,7 @@ final class CommitGuard implements CommitPreCallback {
     }
 
     /** For a commit that adds no rows, or rows of which nothing is known. */
-    CommitGuard(FileStoreTable table, List<Written> compactions) {
+    CommitGuard(FileStoreTable table, List<WriteResult> compactions) {
         this(table, "", Long.MAX_VALUE, compactions);
     }
 
@@ -81,7 +80,7 @@ final class CommitGuard implements CommitPreCallback {
     }
 
     /** The compactions that the table still admits. Ask once the commit's new files are in it. */
-    List<Written> admitted() {
+    List<WriteResult> admitted() {
         long latest = CommitHistory.latestId(table.snapshotManager());
         List<BinaryRow> partitions = compactions.stream()
                 .map(compaction -> compaction.message().partition())
@@ -97,13 +96,13 @@ final class CommitGuard implements CommitPreCallback {
     @Override
     public void close() {}
 
-    private List<Written> admitted(List<SimpleFileEntry> files, long snapshotId) {
-        Map<Bucket, Layout> layouts = new HashMap<>();
-        Function<Bucket, Layout> empty = bucket -> new Layout(new HashSet<>(), new HashSet<>());
+    private List<WriteResult> admitted(List<SimpleFileEntry> files, long snapshotId) {
+        Map<Bucket, BucketLayout> layouts = new HashMap<>();
+        Function<Bucket, BucketLayout> empty = bucket -> new BucketLayout(new HashSet<>(), new HashSet<>());
         for (SimpleFileEntry file : files) {
             layouts.computeIfAbsent(new Bucket(file.partition(), file.bucket()), empty)
                     .files()
-                    .add(new Layout.File(file.fileName(), file.level()));
+                    .add(new BucketLayout.File(file.fileName(), file.level()));
         }
         if (table.coreOptions().deletionVectorsEnabled()
                 && table.bucketMode() != BucketMode.BUCKET_UNAWARE
@@ -116,10 +115,10 @@ final class CommitGuard implements CommitPreCallback {
                         .add(vectors.indexFile().fileName());
             }
         }
-        List<Written> admitted = new ArrayList<>();
-        for (Written written : compactions) {
+        List<WriteResult> admitted = new ArrayList<>();
+        for (WriteResult written : compactions) {
             Bucket bucket = Bucket.of(written.message());
-            Layout layout = layouts.computeIfAbsent(bucket, empty);
+            BucketLayout layout = layouts.computeIfAbsent(bucket, empty);
             CompactIncrement compaction = ((CommitMessageImpl) written.message()).compactIncrement();
             if (written.basis() == null) {
                 admitted.add(written);

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.commit;
 
+import dev.lakeferry.sink.engine.Commits;
 import java.io.FileNotFoundException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -86,6 +87,6 @@ final class CommitHistory {
     }
 
     private static @Nullable String property(Snapshot snapshot, String key) {
-        return SnapshotProperties.own(snapshot).get(key);
+        return Commits.ownProperties(snapshot).get(key);
     }
 }

@@ -1,8 +1,9 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.StockSinkHandover;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
@@ -61,7 +62,7 @@ public final class CommitRecovery {
                     new ManifestCommittable(
                             pending.checkpointId(),
                             pending.watermark(),
-                            Increments.newFiles(pending.messages()),
+                            Commits.newFiles(pending.messages()),
                             CommitHistory.commitProperties(pending.origin().job())),
                     new CommitGuard(table, pending.origin().job(), pending.baseSnapshot(), List.of()));
         }
@@ -106,7 +107,7 @@ public final class CommitRecovery {
             throw expired();
         }
         for (ManifestCommittable pending : handover.pending()) {
-            var files = Increments.newFiles(pending.fileCommittables());
+            var files = Commits.newFiles(pending.fileCommittables());
             if (pending.identifier() > committed && !files.isEmpty()) {
                 recommit(
                         handover.commitUser(),

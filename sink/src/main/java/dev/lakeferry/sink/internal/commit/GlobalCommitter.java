@@ -1,10 +1,10 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.state.Bucket;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.internal.paimon.Bucket;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.write.FullCompactionSchedule;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,7 +22,6 @@ import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.TableCommitImpl;
-import org.apache.paimon.tag.TagBatchCreation;
 import org.apache.paimon.utils.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -73,7 +72,7 @@ public final class GlobalCommitter implements AutoCloseable {
             return true;
         }
         boolean fresh = landed(committable) == null;
-        List<Written> compactions = Increments.compactions(committable);
+        List<WriteResult> compactions = committable.compactions();
         if (!fresh) {
             // An earlier attempt of this task may have left some out.
             noteLeftOut(compactions);
@@ -98,7 +97,7 @@ public final class GlobalCommitter implements AutoCloseable {
         IOUtils.closeQuietly(commit);
     }
 
-    private boolean tryCommit(Committable committable, boolean forced, List<Written> compactions, int attempt)
+    private boolean tryCommit(Committable committable, boolean forced, List<WriteResult> compactions, int attempt)
             throws Exception {
         var guard = new CommitGuard(table, committable.origin().job(), committable.baseSnapshot(), compactions);
         try {
@@ -109,7 +108,7 @@ public final class GlobalCommitter implements AutoCloseable {
         } catch (RuntimeException e) {
             Snapshot landed = landed(committable);
             if (landed == null ? !committable.hasNewFiles() : landed.commitKind() != Snapshot.CommitKind.COMPACT) {
-                List<Written> admitted = guard.admitted();
+                List<WriteResult> admitted = guard.admitted();
                 if (admitted.size() < compactions.size()) {
                     LOG.info("Left out a compaction of {}: another job has changed its buckets.", table.name());
                     noteLeftOut(compactions);
@@ -130,22 +129,22 @@ public final class GlobalCommitter implements AutoCloseable {
         }
     }
 
-    private void noteLeftOut(List<Written> compactions) {
+    private void noteLeftOut(List<WriteResult> compactions) {
         compactions.forEach(compaction -> leftOut.add(Bucket.of(compaction.message())));
     }
 
-    private void publish(Committable committable, boolean forced, List<Written> compactions, CommitGuard guard)
+    private void publish(Committable committable, boolean forced, List<WriteResult> compactions, CommitGuard guard)
             throws Exception {
         // The last compaction is a full one, which readers know by its identifier. A restore goes by identifiers too,
         // so only an overwrite, which is never restored, may take another than its checkpoint's.
         long id = committable.checkpointId();
-        long full = committable.last() ? FullCompactionSchedule.nextFullIdentifier(table.coreOptions(), id) : id;
+        long full = committable.last() ? Commits.nextFullIdentifier(table.coreOptions(), id) : id;
         boolean apart = full != id && overwrite == null;
 
         Snapshot landed = landed(committable);
         List<CommitMessage> messages = new ArrayList<>();
         if (landed == null) {
-            messages.addAll(Increments.newFiles(committable.messages()));
+            messages.addAll(Commits.newFiles(committable.messages()));
         }
         if (!apart) {
             compactions.forEach(compaction -> messages.add(compaction.message()));
@@ -224,8 +223,6 @@ public final class GlobalCommitter implements AutoCloseable {
                 partitions.expire(Long.MAX_VALUE);
             }
         }
-        if (options.tagCreationMode() == TagCreationMode.BATCH) {
-            new TagBatchCreation(table).createTag();
-        }
+        Commits.tagEndOfInput(table);
     }
 }

@@ -1,10 +1,9 @@
 package dev.lakeferry.sink.internal.commit;
 
-import dev.lakeferry.sink.internal.state.Bucket;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.write.BucketWriters;
-import dev.lakeferry.sink.internal.write.TrackedWriters;
-import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.WriteMode;
+import dev.lakeferry.sink.internal.paimon.Bucket;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.List;
 import java.util.Set;
 import org.apache.paimon.table.FileStoreTable;
@@ -28,10 +27,10 @@ final class LastCompaction {
         this.commitUser = runUser + "-compaction";
     }
 
-    void commit(List<Written> compactions) throws Exception {
+    void commit(List<WriteResult> compactions) throws Exception {
         if (!compactions.isEmpty()) {
             List<CommitMessage> messages =
-                    compactions.stream().map(Written::message).toList();
+                    compactions.stream().map(WriteResult::message).toList();
             try (TableCommitImpl commit = table.newCommit(commitUser)) {
                 new CommitGuard(table, compactions).during(commit, () -> commit.commit(Long.MAX_VALUE, messages));
             }

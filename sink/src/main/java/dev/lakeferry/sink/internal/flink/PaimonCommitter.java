@@ -1,9 +1,9 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
 import dev.lakeferry.sink.internal.state.Committable;
-import dev.lakeferry.sink.internal.table.OpenTable;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;

@@ -1,10 +1,12 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.sink.internal.state.Written;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.sink.internal.commit.TrackedWriters;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.TrackedWriters;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -18,8 +20,6 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.util.IOUtils;
-import org.apache.paimon.io.DataFileMeta;
-import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 @SuppressWarnings("try") // Flink's close() declares Exception.
-public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
+public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResult> {
     private final SinkPlan plan;
     private final OpenTable open;
     private final String commitUser;
@@ -57,15 +57,16 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
     }
 
     @Override
-    public void write(T input, Context context) throws IOException {
+    public void write(T element, Context context) throws IOException {
+        var input = (WriterInput) element;
         try {
-            if (input instanceof WriterInput.Row row) {
-                writers().write(row.data(), row.slot());
+            if (input.signal == null) {
+                writers().write(input.row, input.bucket);
                 records.inc();
-            } else if (input instanceof WriterInput.Checkpoint checkpoint) {
+            } else if (input.signal instanceof WriterContextOperator.Checkpoint checkpoint) {
                 checkpointId = checkpoint.id();
             } else {
-                begin((WriterInput.Begin) input);
+                begin((WriterContextOperator.Begin) input.signal);
             }
         } catch (Exception e) {
             throw plan.failure("write to", e);
@@ -78,19 +79,16 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
     }
 
     @Override
-    public Collection<Written> prepareCommit() throws IOException {
+    public Collection<WriteResult> prepareCommit() throws IOException {
         long start = System.nanoTime();
-        List<Written> messages;
+        List<WriteResult> messages;
         try {
             messages = ended ? writers().prepareLastCommit() : writers().prepareCommit(checkpointId);
         } catch (Exception e) {
             throw plan.failure("write to", e);
         }
         flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-        bytes.inc(messages.stream()
-                .flatMap(written -> ((CommitMessageImpl) written.message()).newFilesIncrement().newFiles().stream())
-                .mapToLong(DataFileMeta::fileSize)
-                .sum());
+        bytes.inc(Commits.bytes(messages.stream().map(WriteResult::message).toList()));
         return messages;
     }
 
@@ -99,14 +97,14 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, Written> {
         IOUtils.closeAll(writers, open);
     }
 
-    private void begin(WriterInput.Begin begin) throws Exception {
+    private void begin(WriterContextOperator.Begin begin) throws Exception {
         writers = new TrackedWriters(
                 open.table(), commitUser, plan.mode(), begin.spillFolders().toArray(String[]::new));
         WrittenPartitions restored = begin.restored();
         if (!restored.equals(WrittenPartitions.NONE)) {
             writers()
                     .resumeCompaction((partition, bucket) -> restored.contains(partition.hashCode())
-                            && BucketRouter.channel(partition.hashCode(), bucket, task.getNumberOfParallelSubtasks())
+                            && RowRouter.writerOf(partition.hashCode(), bucket, task.getNumberOfParallelSubtasks())
                                     == task.getIndexOfThisSubtask());
         }
     }

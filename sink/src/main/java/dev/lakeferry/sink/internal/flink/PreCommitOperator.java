@@ -1,12 +1,12 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.SmallFileCompactor;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.PreCommitState;
 import dev.lakeferry.sink.internal.state.SinkStates;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.sink.internal.write.SmallFileCompactor;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.state.ListState;
@@ -28,14 +28,14 @@ import org.jspecify.annotations.Nullable;
  * of input. It runs at parallelism 1, and holds no files when a checkpoint passes.
  */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
-final class PreCommitOperator extends TableOperator<CommittableMessage<Written>, CommittableMessage<Committable>>
+final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResult>, CommittableMessage<Committable>>
         implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final boolean checkpointed;
     private transient ListState<PreCommitState> state;
     private transient Committable.Origin origin;
-    private transient List<Written> messages;
+    private transient List<WriteResult> messages;
     private transient @Nullable SmallFileCompactor smallFiles;
     private transient @Nullable Long watermark;
     private transient long previous;
@@ -66,8 +66,8 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<Written>,
     }
 
     @Override
-    public void processElement(StreamRecord<CommittableMessage<Written>> element) {
-        if (element.getValue() instanceof CommittableWithLineage<Written> written) {
+    public void processElement(StreamRecord<CommittableMessage<WriteResult>> element) {
+        if (element.getValue() instanceof CommittableWithLineage<WriteResult> written) {
             messages.add(written.getCommittable());
         }
     }
@@ -85,7 +85,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<Written>,
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         if (!ended) {
             if (smallFiles != null) {
-                smallFiles.poll().forEach(merged -> messages.add(new Written(merged, null, Long.MAX_VALUE)));
+                smallFiles.poll().forEach(merged -> messages.add(new WriteResult(merged, null, Long.MAX_VALUE)));
             }
             emit(checkpointId);
         }
@@ -95,7 +95,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<Written>,
     @Override
     public void endInput() throws Exception {
         ended = true;
-        String atEnd = plan.schema().options().get(TableSupport.END_INPUT_WATERMARK);
+        String atEnd = plan.schema().options().get(TableSupport.END_INPUT_WATERMARK.key());
         if (atEnd != null) {
             watermark = Long.parseLong(atEnd.strip());
         }
@@ -143,12 +143,14 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<Written>,
         output.collect(new StreamRecord<>(new CommittableWithLineage<>(committable, id, 0)));
     }
 
-    private Committable committable(List<Written> written) throws Exception {
+    private Committable committable(List<WriteResult> written) throws Exception {
         try {
             Long latest = table().table().snapshotManager().latestSnapshotId();
-            long base = written.stream().mapToLong(Written::snapshot).reduce(latest == null ? 0 : latest, Math::min);
-            List<CommitMessage> files = written.stream().map(Written::message).toList();
-            return new Committable(origin, lastId, ended, previous, base, watermark, files, Written.bases(written));
+            long base =
+                    written.stream().mapToLong(WriteResult::snapshot).reduce(latest == null ? 0 : latest, Math::min);
+            List<CommitMessage> files =
+                    written.stream().map(WriteResult::message).toList();
+            return new Committable(origin, lastId, ended, previous, base, watermark, files, WriteResult.bases(written));
         } catch (RuntimeException e) {
             throw plan.failure("read", e);
         }

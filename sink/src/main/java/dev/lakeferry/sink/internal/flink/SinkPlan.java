@@ -4,14 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakeferry.common.Names;
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.PaimonColumns;
+import dev.lakeferry.sink.engine.TableAccess;
+import dev.lakeferry.sink.engine.TableSupport;
+import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
-import dev.lakeferry.sink.internal.table.ColumnNames;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.ReadOptions;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.sink.internal.write.WriteMode;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -63,9 +62,9 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
             }
             TableSchema schema = withJobOptions(settings, open.table());
             TableSupport.check(access.toString(), schema.toSchema());
-            ColumnNames.requireReadable(access.toString(), schema.toSchema());
+            PaimonColumns.requireReadable(access.toString(), schema.toSchema());
             open.requireAtomicCommits();
-            ReadOptions.diverting(stored.options())
+            TableSupport.divertingReadOption(stored.options())
                     .ifPresent(option -> LOG.warn(
                             "{} has the option {}, so a plain read may not show the rows that this job writes. Remove it from the table, and give it to the readers that need it.",
                             access,
@@ -126,7 +125,7 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
         options.values().removeIf(String::isEmpty);
         var schema =
                 new Schema(PaimonTypes.rowType(rowType).getFields(), keys.partition(), keys.primary(), options, "");
-        ColumnNames.check(settings.table().toString(), schema);
+        PaimonColumns.check(settings.table().toString(), schema);
         try {
             settings.table().create(schema);
         } catch (IOException e) {

@@ -1,6 +1,6 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;

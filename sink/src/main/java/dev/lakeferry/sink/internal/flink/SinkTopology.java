@@ -1,15 +1,13 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.common.SerializerType;
-import dev.lakeferry.sink.internal.flink.WriterInput.Row;
-import dev.lakeferry.sink.internal.row.RowEncoder;
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.TableSupport;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableWire;
 import dev.lakeferry.sink.internal.state.SinkStates;
-import dev.lakeferry.sink.internal.state.Written;
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.DynamicBuckets;
+import dev.lakeferry.sink.internal.state.WriteResult;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -17,7 +15,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -35,7 +34,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataTypeQueryable;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
-import org.apache.paimon.CoreOptions.PartitionSinkStrategy;
 import org.apache.paimon.table.BucketMode;
 
 /**
@@ -50,8 +48,6 @@ import org.apache.paimon.table.BucketMode;
  */
 @Internal
 public final class SinkTopology {
-    private static final SerializerType<WriterInput> ROWS =
-            new SerializerType<>(WriterInput.class, new WriterInputSerializer());
 
     private SinkTopology() {}
 
@@ -60,7 +56,7 @@ public final class SinkTopology {
         requireSupported(settings, input.getExecutionEnvironment());
         try {
             SinkPlan plan = SinkPlan.resolve(settings, rowType(settings, input));
-            var unused = new RowEncoder(plan.rowType(), plan.schema());
+            var unused = new RowRouter(plan.rowType(), plan.schema());
             return plan;
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
@@ -71,28 +67,25 @@ public final class SinkTopology {
     public static <T> DataStream<T> beforeWriter(
             Sink<T> sink, SinkPlan plan, DataStream<T> input, SerializableFunction<T, RowData> converter) {
         int parallelism = configure(sink, plan, input.getExecutionEnvironment()).getParallelism();
-        var encoded = input.map(new RowEncodeFunction<>(plan, converter), ROWS).name("Encode");
+        var encoded = input.map(new Encode<>(plan, converter), WriterInput.TYPE).name("Encode");
         encoded.getTransformation()
                 .setParallelism(
                         input.getParallelism(), input.getTransformation().isParallelismConfigured());
 
-        BucketMode mode = BucketRouter.mode(plan.schema());
-        boolean dynamic = mode == BucketMode.HASH_DYNAMIC;
+        boolean dynamic = RowRouter.mode(plan.schema()) == BucketMode.HASH_DYNAMIC;
         DataStream<WriterInput> rows = dynamic ? assignBuckets(plan, encoded, parallelism) : encoded;
-        if (mode != BucketMode.BUCKET_UNAWARE
-                || (!plan.schema().partitionKeys().isEmpty()
-                        && plan.options().partitionSinkStrategy() == PartitionSinkStrategy.HASH)) {
-            rows = shuffle(rows, (row, channels) -> BucketRouter.channel(row.partitionHash(), row.slot(), channels));
+        if (RowRouter.needsShuffle(plan.schema())) {
+            rows = rows.partitionCustom(RowRouter.toWriters(), row -> row);
         }
-        var fed = rows.transform("Feed", ROWS, new WriterContextOperator(plan, !dynamic))
-                .uid(dynamic ? SinkStates.FEEDER : SinkStates.GATE);
+        var fed = rows.transform("Feed", WriterInput.TYPE, new WriterContextOperator(plan, !dynamic))
+                .uid(dynamic ? SinkStates.WRITER_CONTEXT : SinkStates.GATE);
         // Flink 1.20 starts a new chain at such an operator.
         ((PhysicalTransformation<?>) fed.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
         return (DataStream<T>) fed.forward();
     }
 
     public static DataStream<CommittableMessage<Committable>> beforeCommitter(
-            SinkPlan plan, DataStream<CommittableMessage<Written>> written) {
+            SinkPlan plan, DataStream<CommittableMessage<WriteResult>> written) {
         boolean checkpointed =
                 written.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
         return written.global()
@@ -108,18 +101,12 @@ public final class SinkTopology {
     /** Its parallelism is fixed here: the batch scheduler would otherwise merge channels that must stay apart. */
     private static SingleOutputStreamOperator<WriterInput> assignBuckets(
             SinkPlan plan, DataStream<WriterInput> rows, int writers) {
-        int spread = DynamicBuckets.spread(plan.schema());
+
         Integer assigners = plan.options().dynamicBucketAssignerParallelism();
-        return shuffle(
-                        rows,
-                        (row, channels) -> DynamicBuckets.channel(row.partitionHash(), row.slot(), spread, channels))
-                .transform("Assign buckets", ROWS, new BucketAssignerOperator(plan))
+        return rows.partitionCustom(RowRouter.toNextTask(plan.schema()), row -> row)
+                .transform("Assign buckets", WriterInput.TYPE, new BucketAssignerOperator(plan))
                 .uid(SinkStates.GATE)
                 .setParallelism(assigners == null ? Math.max(writers, 1) : assigners);
-    }
-
-    private static DataStream<WriterInput> shuffle(DataStream<WriterInput> rows, Partitioner<Row> channel) {
-        return rows.partitionCustom(channel, row -> (Row) row);
     }
 
     /** Gives the sink the table's parallelism and a uid, unless the user has. Its operators' uids derive from that. */
@@ -133,7 +120,7 @@ public final class SinkTopology {
                             .formatted(plan.settings().table(), uses.size()));
         }
         Transformation<?> step = uses.get(0);
-        String parallelism = plan.schema().options().get(TableSupport.PARALLELISM);
+        String parallelism = plan.schema().options().get(TableSupport.PARALLELISM.key());
         if (parallelism != null && !step.isParallelismConfigured()) {
             step.setParallelism(Integer.parseInt(parallelism.strip()));
         }
@@ -184,6 +171,37 @@ public final class SinkTopology {
             throw new IllegalArgumentException(
                     "Cannot write %s with at-least-once checkpoints. Set execution.checkpointing.mode to EXACTLY_ONCE."
                             .formatted(settings.table()));
+        }
+    }
+
+    /** Encodes each row once, next to its producer. From here on only bytes are shuffled. */
+    @SuppressWarnings("NullAway.Init") // Set in open().
+    private static final class Encode<T> extends RichMapFunction<T, WriterInput> {
+        private static final long serialVersionUID = 1L;
+
+        private final SinkPlan plan;
+        private final SerializableFunction<T, RowData> converter;
+        private transient RowRouter router;
+
+        Encode(SinkPlan plan, SerializableFunction<T, RowData> converter) {
+            this.plan = plan;
+            this.converter = converter;
+        }
+
+        @Override
+        public void open(OpenContext context) {
+            router = new RowRouter(plan.rowType(), plan.schema());
+        }
+
+        @Override
+        public WriterInput map(T value) {
+            RowData converted = converter.apply(value);
+            if (converted == null) {
+                throw new Refusal(
+                        "Cannot write to %s: the converter gave null. Filter such records out before the sink."
+                                .formatted(plan.settings().table()));
+            }
+            return router.route(converted);
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.internal.state.SinkStates;
-import dev.lakeferry.sink.internal.table.OpenTable;
 import java.time.Duration;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;

@@ -1,8 +1,10 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sink.internal.state.SinkStates;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
-import dev.lakeferry.sink.internal.write.BucketWriters;
+import java.io.Serializable;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -23,6 +25,12 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
 final class WriterContextOperator extends TableOperator<WriterInput, WriterInput> implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
+
+    /** The signal that comes first, once the table may be read. */
+    record Begin(List<String> spillFolders, WrittenPartitions restored) implements Serializable {}
+
+    /** The signal that comes just before the writer is asked for this checkpoint's files. */
+    record Checkpoint(long id) implements Serializable {}
 
     private final boolean isGate;
     private transient @Nullable ListState<WrittenPartitions> state;
@@ -57,7 +65,7 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
     public void processElement(StreamRecord<WriterInput> element) throws Exception {
         begin();
         if (state != null) {
-            written.add(((WriterInput.Row) element.getValue()).partitionHash());
+            written.add(element.getValue().partitionHash);
         }
         output.collect(element);
     }
@@ -66,7 +74,7 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         begin();
         if (!ended) {
-            output.collect(new StreamRecord<>(new WriterInput.Checkpoint(checkpointId)));
+            output.collect(new StreamRecord<>(new WriterInput(new Checkpoint(checkpointId))));
         }
     }
 
@@ -108,7 +116,7 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
         }
         var folders = List.of(
                 getContainingTask().getEnvironment().getTaskManagerInfo().getTmpDirectories());
-        output.collect(new StreamRecord<>(
-                new WriterInput.Begin(folders, restored == null ? new WrittenPartitions(all, Set.of()) : restored)));
+        output.collect(new StreamRecord<>(new WriterInput(
+                new Begin(folders, restored == null ? new WrittenPartitions(all, Set.of()) : restored))));
     }
 }

@@ -51,9 +51,9 @@ final class ByteStrings {
         int end = starts[index + 1];
         long hash = length(index);
         for (int at = start(index); at < end; at += Long.BYTES) {
-            hash = Slots.mix(hash ^ word(at, end));
+            hash = DictionaryHashTable.mix(hash ^ word(at, end));
         }
-        return (int) Slots.mix(hash);
+        return (int) DictionaryHashTable.mix(hash);
     }
 
     /** As unsigned bytes, from the left. */

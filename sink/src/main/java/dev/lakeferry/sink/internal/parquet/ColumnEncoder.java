@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 // Version 1 pages name their encodings so, and scratch buffers start at their arrays' start.
 @SuppressWarnings({"deprecation", "ByteBufferBackingArray"})
 abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
-    record Chunk(ColumnDescriptor column, PageWriter pages, FileSettings settings, Scratch scratch) {}
+    record Chunk(ColumnDescriptor column, PageWriter pages, FileSettings settings, PageBuffers scratch) {}
 
-    final Scratch scratch;
+    final PageBuffers scratch;
     /** How many values of this page are not null. */
     int present;
 
     /** Finds the dictionary's entries, while it takes new ones. */
-    Slots slots = new Slots();
+    DictionaryHashTable slots = new DictionaryHashTable();
 
     private final Chunk chunk;
     private final boolean optional;
@@ -120,7 +120,7 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
         BytesInput indexed = indexing ? indexed(indexes) : null;
         if (indexing && indexed == null) {
             indexing = false;
-            slots = new Slots();
+            slots = new DictionaryHashTable();
         }
 
         Statistics<?> statistics = Statistics.createStats(chunk.column().getPrimitiveType());

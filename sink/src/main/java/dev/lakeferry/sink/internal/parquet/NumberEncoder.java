@@ -74,7 +74,7 @@ final class NumberEncoder extends ColumnEncoder {
     boolean index(int[] indexes, int limit) {
         for (int i = 0; i < present; i++) {
             long value = values[i];
-            int hash = Slots.hash(value);
+            int hash = DictionaryHashTable.hash(value);
             int slot = slots.first(hash);
             int entry = slots.entry(slot);
             while (entry >= 0 && dictionary[entry] != value) {
@@ -98,7 +98,7 @@ final class NumberEncoder extends ColumnEncoder {
 
     @Override
     BytesInput dictionary(int entries) {
-        return fill(new Scratch().bytes((long) entries * kind.width), dictionary, entries);
+        return fill(new PageBuffers().bytes((long) entries * kind.width), dictionary, entries);
     }
 
     @Override

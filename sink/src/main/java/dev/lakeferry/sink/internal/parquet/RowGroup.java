@@ -24,7 +24,7 @@ final class RowGroup {
     /** By field, and null where {@link #others} writes it. */
     private final @Nullable ColumnEncoder[] columns;
 
-    private final @Nullable OtherColumns others;
+    private final @Nullable FallbackColumns others;
     private long rows;
 
     RowGroup(RowType type, MessageType schema, FileSettings settings, BytesInputCompressor compressor) {
@@ -33,7 +33,7 @@ final class RowGroup {
         this.pages = new ColumnChunkPageWriteStore(
                 compressor, schema, properties.getAllocator(), properties.getColumnIndexTruncateLength());
         this.columns = new ColumnEncoder[type.getFieldCount()];
-        var scratch = new Scratch();
+        var scratch = new PageBuffers();
         FileSettings shared = settings.sharedBy(columns.length);
         for (int i = 0; i < columns.length; i++) {
             DataField field = type.getFields().get(i);
@@ -49,7 +49,7 @@ final class RowGroup {
         int[] left = IntStream.range(0, columns.length)
                 .filter(i -> columns[i] == null)
                 .toArray();
-        this.others = left.length == 0 ? null : new OtherColumns(type, left, properties, pages);
+        this.others = left.length == 0 ? null : new FallbackColumns(type, left, properties, pages);
     }
 
     /** Returns whether the group is now full. */

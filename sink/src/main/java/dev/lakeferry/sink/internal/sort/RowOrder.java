@@ -27,7 +27,7 @@ final class RowOrder implements Comparator<KeyValue> {
         this.sequenceFields = UserDefinedSeqComparator.create(valueType, options);
     }
 
-    /** For {@link Entries#read} to point at an entry. */
+    /** For {@link SortEntries#read} to point at an entry. */
     KeyValue newRow() {
         return new KeyValue()
                 .replace(new BinaryRow(keyType.getFieldCount()), RowKind.INSERT, new BinaryRow(valueFields));

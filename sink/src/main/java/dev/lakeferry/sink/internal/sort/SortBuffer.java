@@ -20,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 final class SortBuffer implements WriteBuffer {
     private final SortBuffers shared;
     private final MemoryOwner writer;
-    private final HeldRows held;
+    private final InMemoryRows held;
     private final List<SpillFile> spilled = new ArrayList<>();
     private long rows;
 
     SortBuffer(SortBuffers shared, MemoryOwner writer) {
         this.shared = shared;
         this.writer = writer;
-        this.held = new HeldRows(shared.memory);
+        this.held = new InMemoryRows(shared.memory);
     }
 
     /** False asks the writer to write this buffer to a file, and to try again. */
@@ -37,7 +37,7 @@ final class SortBuffer implements WriteBuffer {
         Preconditions.checkArgument(value.getFieldCount() == shared.values.getArity(), "The row is of another schema.");
         BinaryRow binaryKey = shared.keys.toBinaryRow(key);
         BinaryRow binaryValue = shared.values.toBinaryRow(value);
-        int size = Entries.size(binaryKey, binaryValue);
+        int size = SortEntries.size(binaryKey, binaryValue);
         while (!shared.memory.hasRoomFor(held.cost(size))) {
             SortBuffer fullest = shared.fullest();
             if (fullest != this) {
@@ -84,12 +84,12 @@ final class SortBuffer implements WriteBuffer {
     public void forEach(
             Comparator<InternalRow> keys, MergeFunction<KeyValue> engine, @Nullable KvConsumer raw, KvConsumer merged)
             throws IOException {
-        List<Run> runs = new ArrayList<>(List.of(held.sorted(shared.order)));
+        List<SortedRun> runs = new ArrayList<>(List.of(held.sorted(shared.order)));
         try {
             for (SpillFile file : spilled) {
                 runs.add(file.open());
             }
-            var merge = new Merge(runs, shared.order);
+            var merge = new RunMerger(runs, shared.order);
             var group = new ReducerMergeFunctionWrapper(engine);
             for (KeyValue row = merge.next(); row != null; ) {
                 InternalRow key = row.key();

@@ -66,7 +66,7 @@ public final class SortBuffers {
                         < options.writeBufferSpillDiskSize().getBytes();
     }
 
-    SpillFile spill(Run run) throws IOException {
+    SpillFile spill(SortedRun run) throws IOException {
         File file = disk.createChannel().getPathFile();
         try {
             return SpillFile.write(run, file, codec);

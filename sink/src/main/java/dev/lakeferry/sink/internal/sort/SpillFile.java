@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 record SpillFile(
         File file, int blocks, long bytes, @Nullable BlockCompressionFactory codec) {
 
-    static SpillFile write(Run run, File file, @Nullable BlockCompressionFactory codec) throws IOException {
+    static SpillFile write(SortedRun run, File file, @Nullable BlockCompressionFactory codec) throws IOException {
         BlockCompressor compressor = codec == null ? null : codec.getCompressor();
         byte[] packed = {};
         int blocks = 0;
         try (var out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(file)))) {
-            for (Run.Block block = run.next(); block != null; block = run.next(), blocks++) {
+            for (SortedRun.Block block = run.next(); block != null; block = run.next(), blocks++) {
                 byte[] stored = block.bytes();
                 int size = block.size();
                 if (compressor != null) {
@@ -40,10 +40,10 @@ record SpillFile(
         return new SpillFile(file, blocks, file.length(), codec);
     }
 
-    Run open() throws IOException {
+    SortedRun open() throws IOException {
         BlockDecompressor decompressor = codec == null ? null : codec.getDecompressor();
         var in = new DataInputStream(new BufferedInputStream(new FileInputStream(file)));
-        return new Run() {
+        return new SortedRun() {
             private int left = blocks;
 
             @Override

@@ -1,10 +1,11 @@
 package dev.lakeferry.sink.internal.state;
 
+import dev.lakeferry.sink.engine.Commits;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param previous the latest earlier checkpoint of the job that held new files, or {@link #NONE}
  * @param baseSnapshot the table's latest snapshot when this was made, or the earlier one that its writers knew, or 0:
  *     its own snapshots come later
- * @param bases each message's {@link Written#basis}, by position. They are not stored, since a restore commits no compaction
+ * @param bases each message's {@link WriteResult#basis}, by position. They are not stored, since a restore commits no compaction
  */
 @Internal
 public record Committable(
@@ -55,9 +56,16 @@ public record Committable(
 
     /** Whether it holds more than the results of compaction. */
     public boolean hasNewFiles() {
-        return messages.stream()
-                .anyMatch(message ->
-                        !((CommitMessageImpl) message).newFilesIncrement().isEmpty());
+        return !Commits.newFiles(messages).isEmpty();
+    }
+
+    /** The compactions with their bases, in order. After an aborted checkpoint a bucket may have several. */
+    public List<WriteResult> compactions() {
+        return IntStream.range(0, messages.size())
+                .boxed()
+                .flatMap(i -> Commits.compactions(List.of(messages.get(i))).stream()
+                        .map(compaction -> new WriteResult(compaction, bases.get(i), baseSnapshot)))
+                .toList();
     }
 
     @Override

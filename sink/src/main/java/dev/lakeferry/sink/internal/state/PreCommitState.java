@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.state;
 
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;

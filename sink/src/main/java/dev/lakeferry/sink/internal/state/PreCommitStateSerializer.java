@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.state;
 
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;

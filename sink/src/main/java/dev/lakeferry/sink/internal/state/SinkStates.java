@@ -1,7 +1,6 @@
 package dev.lakeferry.sink.internal.state;
 
 import dev.lakeferry.common.StateReader;
-import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.BroadcastState;
 import org.apache.flink.api.common.state.ListState;
@@ -27,14 +26,11 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
  *   <tr><td>{@code Sink Committer: U}<td>Flink's own<td>each pending {@link Committable}
  * </table>
  *
- * <p>To convert another sink's savepoint, write the gate's state by {@link #openGate} and the pre-commit operator's by
- * {@link #takeOver}, each for one subtask, whatever the kind of table. The pre-commit operator's maximum parallelism is
- * 1; give the gate that of the old writer. The committer needs no state.
  */
 @Internal
 public final class SinkStates {
     public static final String GATE = "gate";
-    public static final String FEEDER = "context operator";
+    public static final String WRITER_CONTEXT = "context operator";
     public static final String PRE_COMMIT = "pre-commit";
 
     public static final String GATE_STATE = "lakeferry-sink-gate";
@@ -45,11 +41,6 @@ public final class SinkStates {
     private static final int GATE_VERSION = 1;
 
     private SinkStates() {}
-
-    /** The uid that Flink gives to {@link #GATE}, {@link #FEEDER} or {@link #PRE_COMMIT} within a sink. */
-    public static String uid(String sinkUid, String operator) {
-        return sinkUid + ": " + operator;
-    }
 
     /** The uid of a sink that the user gave none, if it is the job's first for that table. */
     public static String defaultSinkUid(String tableName) {
@@ -69,11 +60,6 @@ public final class SinkStates {
         }
         state.put(VERSION_KEY, GATE_VERSION);
         return restored != null;
-    }
-
-    /** Writes the pre-commit operator's state for a job that goes on from another sink's savepoint. */
-    public static void takeOver(OperatorStateStore store, StockSinkHandover handover) throws Exception {
-        preCommit(store).update(List.of(PreCommitState.takingOver(handover)));
     }
 
     public static ListState<PreCommitState> preCommit(OperatorStateStore store) throws Exception {

@@ -3,6 +3,7 @@ package dev.lakeferry.sink.internal.state;
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
@@ -15,7 +16,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * @param all the job began from state that does not tell
  */
 @Internal
-public record WrittenPartitions(boolean all, Set<Integer> hashes) {
+public record WrittenPartitions(boolean all, Set<Integer> hashes) implements Serializable {
     public static final WrittenPartitions NONE = new WrittenPartitions(false, Set.of());
 
     public boolean contains(int hash) {

@@ -1,112 +1,28 @@
 package dev.lakeferry.sink.internal.table;
 
-import dev.lakeferry.common.MissingJars;
-import dev.lakeferry.common.Secrets;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.Callable;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 
-/**
- * Finds, creates and alters one table. It holds only text, so it may travel in the job graph; as that text includes
- * credentials, it must stay out of state. Every call connects anew, and every failure is free of secrets.
- */
+/** What the deprecated {@code PaimonTable.access()} returns. It keeps programs of the first release working. */
 @Internal
-public abstract sealed class TableAccess implements Serializable permits FolderAccess, CatalogAccess {
-    private static final long serialVersionUID = 1L;
-    private static final String S3_JAR = "an s3:// path and the jar org.apache.paimon:paimon-s3:1.4.2";
-
-    private final String name;
-
-    @SuppressWarnings("serial") // Map.copyOf gives a serializable map.
-    private final Map<String, String> options;
-
-    TableAccess(String name, Map<String, String> options) {
-        this.name = name;
-        this.options = Map.copyOf(options);
+public record TableAccess(dev.lakeferry.sink.engine.TableAccess table) implements Serializable {
+    public boolean exists() throws IOException {
+        return table.exists();
     }
 
-    public static TableAccess folder(String location, Map<String, String> fileOptions) {
-        return new FolderAccess(location, fileOptions);
+    public OpenTable load() throws IOException {
+        return new OpenTable(table.load());
     }
 
-    public static TableAccess catalog(Map<String, String> catalogOptions, String name) {
-        return new CatalogAccess(catalogOptions, name);
+    public void create(Schema schema) throws IOException {
+        table.create(schema);
     }
 
-    public final boolean exists() throws IOException {
-        return attempt("look for", this::doExists);
-    }
-
-    /** Opens the table at its latest schema. The caller closes it. */
-    public final OpenTable load() throws IOException {
-        return attempt("open", this::doLoad);
-    }
-
-    /** Creates the table, and its database. A table that the sink could not write is refused before it is made. */
-    public final void create(Schema asked) throws IOException {
-        Schema schema = TableSupport.withStableFolderNames(asked);
-        TableSupport.check(name, schema);
-        attempt("create", () -> {
-            doCreate(schema);
-            return schema;
-        });
-    }
-
-    /** Applies all the changes as one new schema, or none. */
-    public final void alter(List<SchemaChange> changes) throws IOException {
-        attempt("alter", () -> {
-            doAlter(changes);
-            return changes;
-        });
-    }
-
-    /** An error for a failed {@code action} on this table, such as "commit to", with secrets taken out. */
-    public final IOException failure(String action, Exception cause) {
-        Throwable clean = Secrets.hide(cause, options);
-        return new IOException("Cannot %s Paimon table %s: %s".formatted(action, name, reason(clean)), clean);
-    }
-
-    /** The folder or {@code database.table}. */
-    @Override
-    public final String toString() {
-        return name;
-    }
-
-    /** They may hold credentials. */
-    public final Map<String, String> options() {
-        return options;
-    }
-
-    abstract boolean doExists() throws Exception;
-
-    abstract OpenTable doLoad() throws Exception;
-
-    abstract void doCreate(Schema schema) throws Exception;
-
-    abstract void doAlter(List<SchemaChange> changes) throws Exception;
-
-    private <T> T attempt(String action, Callable<T> call) throws IOException {
-        try {
-            return call.call();
-        } catch (Exception e) {
-            IOException failure = failure(action, e);
-            MissingJars.check(failure, "Paimon table " + name, S3_JAR);
-            throw failure;
-        }
-    }
-
-    /** Paimon wraps many failures in an exception that only repeats its cause. */
-    private static String reason(Throwable failure) {
-        Throwable cause = failure.getCause();
-        String message = failure.getMessage();
-        if (cause != null && (message == null || message.equals(cause.toString()))) {
-            return reason(cause);
-        }
-        return message == null ? failure.toString() : message;
+    public void alter(List<SchemaChange> changes) throws IOException {
+        table.alter(changes);
     }
 }

@@ -1,4 +1,4 @@
-/** Opening Paimon tables, and deciding whether the sink can write them. */
+/** Only what the deprecated {@code PaimonTable.access()} returns. */
 @NullMarked
 package dev.lakeferry.sink.internal.table;
 

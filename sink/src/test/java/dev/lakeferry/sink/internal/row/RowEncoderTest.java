@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.BucketWriters;
-import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriteMode;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -34,6 +34,7 @@ import org.apache.flink.types.variant.Variant;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -224,12 +225,14 @@ class RowEncoderTest {
                 new Schema(PaimonTypes.rowType(type).getFields(), List.of(), key, PaimonTables.options(options), "");
         FileStoreTable table = PaimonTables.load(PaimonTables.create(folder.resolve("t"), schema));
         var encoder = new RowEncoder(type, table.schema());
-        var router = new BucketRouter(table.schema());
+        var router = new RowRouter(type, table.schema());
         try (var writers = new BucketWriters(table, "test", WriteMode.MERGE, new String[] {folder.toString()});
                 var commit = table.newCommit("test")) {
             for (RowData row : rows) {
                 BinaryRow shuffled = RowEncoder.decode(encoder.encode(row).toBytes(), new BinaryRow(row.getArity()));
-                writers.write(shuffled, router.of(shuffled).bucket());
+                writers.write(
+                        shuffled,
+                        RowRouter.mode(table.schema()) == BucketMode.HASH_FIXED ? router.route(row).bucket : 0);
             }
             commit.commit(1, writers.prepareLastCommit(1));
         }

@@ -3,6 +3,7 @@ package dev.lakeferry.sink.internal.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.sink.engine.StockSinkHandover;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;

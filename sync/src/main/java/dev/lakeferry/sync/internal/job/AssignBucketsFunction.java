@@ -2,19 +2,20 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.DynamicBuckets;
+import dev.lakeferry.sink.engine.DynamicBucketAssigner;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.IOException;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the rows of a dynamic-bucket table their buckets. */
+/** Runs the {@link DynamicBucketAssigner} in sync, and addresses each row to the writer of its bucket. */
 final class AssignBucketsFunction extends StepFunction {
     private static final long serialVersionUID = 1L;
 
-    private transient @Nullable DynamicBuckets buckets;
-    private transient @Nullable BucketRouter router;
+    private transient @Nullable DynamicBucketAssigner buckets;
+
     private transient int channels;
 
     AssignBucketsFunction(SyncContext sync, boolean fromAll) {
@@ -22,26 +23,25 @@ final class AssignBucketsFunction extends StepFunction {
     }
 
     @Override
-    void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) throws IOException {
+    void begin(SyncStep next, WriterInput record, Collector<WriterInput> out) throws IOException {
         if (buckets == null || next.base().reopen()) {
-            buckets = new DynamicBuckets(table(next), sync.run(), next.mode(), channel(next), next.channels());
+            buckets = new DynamicBucketAssigner(table(next), sync.run(), next.mode(), channel(next), next.channels());
         }
-        router = new BucketRouter(next.schema());
+
         channels = next.channels();
         record.broadcast(channels, out::collect);
     }
 
     @Override
-    void accept(SyncRecord record, Collector<SyncRecord> out) {
-        BucketRouter row = requireNonNull(router).of(record.row);
-        record.bucket = requireNonNull(buckets).assign(row.partition(), row.keyHash());
-        record.channel = BucketRouter.channel(row.partitionHash(), record.bucket, channels);
+    void accept(WriterInput record, Collector<WriterInput> out) {
+        requireNonNull(buckets).assign(record);
+        record.channel = RowRouter.writerOf(record.partitionHash, record.bucket, channels);
         out.collect(record);
     }
 
     @Override
-    void end(SyncStep done, Collector<SyncRecord> out) {
+    void end(SyncStep done, Collector<WriterInput> out) {
         requireNonNull(buckets).prepareCommit(done.number());
-        new SyncRecord(SyncRecord.Kind.END).broadcast(channels, out::collect);
+        endOfStep().broadcast(channels, out::collect);
     }
 }

@@ -2,7 +2,9 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.write.SmallFileCompactor;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.SmallFileCompactor;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,12 +14,8 @@ import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.Collector;
-import org.apache.paimon.CoreOptions;
-import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
-import org.apache.paimon.tag.TagBatchCreation;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers every writer's files, and publishes the step. There is one for the job. */
@@ -45,22 +43,22 @@ final class CommitFunction extends StepFunction {
     }
 
     @Override
-    void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) {
+    void begin(SyncStep next, WriterInput record, Collector<WriterInput> out) {
         messages = new ArrayList<>();
         duplicates = next.to().duplicates();
     }
 
     @Override
-    void accept(SyncRecord record, Collector<SyncRecord> out) throws IOException {
-        if (record.kind == SyncRecord.Kind.DUPLICATES) {
-            duplicates += record.duplicates();
+    void accept(WriterInput record, Collector<WriterInput> out) throws IOException {
+        if (record.signal instanceof WriteFunction.Duplicates found) {
+            duplicates += found.rows();
         } else {
-            requireNonNull(messages).add(record.files());
+            requireNonNull(messages).add((CommitMessage) requireNonNull(record.signal));
         }
     }
 
     @Override
-    void end(SyncStep done, Collector<SyncRecord> out) throws Exception {
+    void end(SyncStep done, Collector<WriterInput> out) throws Exception {
         FileStoreTable table = table(done);
         var commit = new StepCommitter(sync, table);
         sync.checkDuplicates(duplicates, done.schema());
@@ -68,10 +66,7 @@ final class CommitFunction extends StepFunction {
         commit.publish(done, done.to().withDuplicates(duplicates), requireNonNull(messages));
         commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         commits++;
-        bytes += messages.stream()
-                .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
-                .mapToLong(DataFileMeta::fileSize)
-                .sum();
+        bytes += Commits.bytes(messages);
         // A run that has just loaded the table, perhaps by copying its files, does not stay to write it all again.
         boolean loadedOnce = sync.request().once() && (done.base().positionId().isEmpty() || done.overwrite());
         if (SmallFileCompactor.isNeeded(table) && !loadedOnce) {
@@ -80,8 +75,8 @@ final class CommitFunction extends StepFunction {
             }
             commit.compact(done, sync.request().once() ? compactor.finish() : compactor.poll());
         }
-        if (sync.request().once() && table.coreOptions().tagCreationMode() == CoreOptions.TagCreationMode.BATCH) {
-            new TagBatchCreation(table).createTag();
+        if (sync.request().once()) {
+            Commits.tagEndOfInput(table);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.WholeParquetFile;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
@@ -29,7 +29,7 @@ final class CopyRule {
         this.schema = schema;
         this.partitions = new TargetPartitions(read, schema);
         this.targetTakesCopies = !read.filtered()
-                && BucketRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
+                && RowRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
                 && CoreOptions.fromMap(options).fileFormatString().equalsIgnoreCase("parquet")
                 && options.keySet().stream().noneMatch(SHAPES_FILES.asMatchPredicate());
     }

@@ -2,9 +2,9 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableAccess;
-import dev.lakeferry.sink.internal.write.PartitionFolders;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.TableAccess;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.source.engine.WholeParquetFile;
 import dev.lakeferry.source.model.FileTask;
 import java.io.Closeable;
@@ -43,7 +43,7 @@ final class FileCopier implements Closeable {
         }
         FileStoreTable table = open.table().copy(step.schema());
         BinaryRow partition = requireNonNull(rule.partitions().of(task));
-        new PartitionFolders(table, table.schema().logicalPartitionType()).check(partition);
+        TableSupport.checkPartition(table, partition);
         Path path = table.store()
                 .pathFactory()
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)

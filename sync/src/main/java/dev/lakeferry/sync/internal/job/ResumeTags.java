@@ -2,7 +2,7 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.sink.internal.commit.Increments;
+import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.PositionPin;
 import dev.lakeferry.sync.internal.table.ResyncTag;
@@ -113,7 +113,7 @@ public final class StepCommitter {
             case UNTOUCHED -> written;
             // A deletion vector for a file that is gone would leave its rows showing. The next step's writers compact
             // anew.
-            case COMPACTED -> Increments.newFiles(written);
+            case COMPACTED -> Commits.newFiles(written);
             case REPLACED -> throw again("another job has replaced its files");
         };
     }

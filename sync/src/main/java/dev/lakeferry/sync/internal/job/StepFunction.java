@@ -3,19 +3,27 @@ package dev.lakeferry.sync.internal.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.IOException;
+import java.io.Serializable;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.util.Collector;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
-/** An operator that works step by step. It has all of a step once each of its senders has ended it. */
+/**
+ * The base of sync's operators, which work one step at a time. On every channel a sender begins with the {@link SyncStep}
+ * as a signal, sends rows or other signals, and finishes with {@link #endOfStep}. An operator has all of a step once each
+ * of its senders has ended it.
+ */
 @SuppressWarnings("try") // Flink's close() declares Exception.
-abstract class StepFunction extends RichFlatMapFunction<SyncRecord, SyncRecord> {
+abstract class StepFunction extends RichFlatMapFunction<WriterInput, WriterInput> {
     private static final long serialVersionUID = 1L;
+
+    private record EndOfStep() implements Serializable {}
 
     final SyncContext sync;
     private final boolean fromAll;
@@ -29,11 +37,19 @@ abstract class StepFunction extends RichFlatMapFunction<SyncRecord, SyncRecord> 
         this.fromAll = fromAll;
     }
 
-    abstract void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) throws Exception;
+    static WriterInput endOfStep() {
+        return new WriterInput(new EndOfStep());
+    }
 
-    abstract void accept(SyncRecord record, Collector<SyncRecord> out) throws Exception;
+    static boolean endsStep(WriterInput record) {
+        return record.signal instanceof EndOfStep;
+    }
 
-    abstract void end(SyncStep done, Collector<SyncRecord> out) throws Exception;
+    abstract void begin(SyncStep next, WriterInput record, Collector<WriterInput> out) throws Exception;
+
+    abstract void accept(WriterInput record, Collector<WriterInput> out) throws Exception;
+
+    abstract void end(SyncStep done, Collector<WriterInput> out) throws Exception;
 
     /** The target, as of the step's schema. */
     final FileStoreTable table(SyncStep of) throws IOException {
@@ -44,10 +60,9 @@ abstract class StepFunction extends RichFlatMapFunction<SyncRecord, SyncRecord> 
     }
 
     @Override
-    public final void flatMap(SyncRecord record, Collector<SyncRecord> out) {
+    public final void flatMap(WriterInput record, Collector<WriterInput> out) {
         try {
-            if (record.kind == SyncRecord.Kind.BEGIN) {
-                SyncStep next = SyncStep.fromBytes(record.bytes);
+            if (record.signal instanceof SyncStep next) {
                 if (!next.sameAs(step)) {
 
                     if (step != null && ended < senders(step)) {
@@ -58,7 +73,7 @@ abstract class StepFunction extends RichFlatMapFunction<SyncRecord, SyncRecord> 
                     ended = 0;
                     begin(next, record, out);
                 }
-            } else if (record.kind != SyncRecord.Kind.END) {
+            } else if (!endsStep(record)) {
                 accept(record, out);
             } else if (++ended == senders(requireNonNull(step))) {
                 end(requireNonNull(step), out);

@@ -2,23 +2,20 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.row.RowEncoder;
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.DynamicBuckets;
-import java.io.IOException;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriterInput;
+import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
 import org.apache.flink.table.data.RowData;
-import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes each row once, and addresses it to the task that owns its bucket or assigns one. */
-final class SyncRecordEmitter implements RecordEmitter<Object, SyncRecord, SyncSplit> {
-    private record Current(
-            SyncStep step, RowEncoder encoder, BucketRouter router, BucketMode mode, int spread, int receivers) {}
+/** Runs the {@link RowRouter} in sync's source reader, and begins and ends each step on every channel. */
+final class SyncRecordEmitter implements RecordEmitter<Object, WriterInput, SyncSplit> {
+    private record Current(SyncStep step, RowRouter router, Partitioner<WriterInput> channels, int receivers) {}
 
     private final boolean shuffled;
-    private final SyncRecord record = new SyncRecord(SyncRecord.Kind.ROW);
+    private final WriterInput unrouted = new WriterInput();
     private @Nullable SyncSplit split;
     private @Nullable Current current;
 
@@ -28,46 +25,39 @@ final class SyncRecordEmitter implements RecordEmitter<Object, SyncRecord, SyncS
 
     @Override
     @SuppressWarnings("ReferenceEquality") // It only spares each row the comparison of steps.
-    public void emitRecord(Object element, SourceOutput<SyncRecord> output, SyncSplit from) throws IOException {
+    public void emitRecord(Object element, SourceOutput<WriterInput> output, SyncSplit from) {
         if (from != split && (current == null || !from.step().sameAs(current.step()))) {
             begin(from.step(), output);
         }
         split = from;
         Current step = requireNonNull(current);
-        if (!(element instanceof SyncRecord)) {
-            record.row = step.encoder().encode((RowData) element);
-            address(step);
-            output.collect(record);
-        } else if (element instanceof SyncRecord ready && ready.kind == SyncRecord.Kind.END) {
+        if (!(element instanceof WriterInput)) {
+            output.collect(encode((RowData) element, step));
+        } else if (element instanceof WriterInput ready && StepFunction.endsStep(ready)) {
             ready.broadcast(step.receivers(), output::collect);
         } else {
-            output.collect((SyncRecord) element);
+            output.collect((WriterInput) element);
         }
     }
 
-    private void address(Current step) {
-        if (step.mode() == BucketMode.HASH_FIXED) {
-            BucketRouter router = step.router().of(record.row);
-            record.bucket = router.bucket();
-            record.channel = BucketRouter.channel(router.partitionHash(), record.bucket, step.receivers());
-        } else if (step.mode() == BucketMode.HASH_DYNAMIC) {
-            BucketRouter router = step.router().of(record.row);
-            record.channel =
-                    DynamicBuckets.channel(router.partitionHash(), router.keyHash(), step.spread(), step.receivers());
-        } else if (shuffled) {
-            record.channel = BucketRouter.channel(step.router().of(record.row).partitionHash(), 0, step.receivers());
+    private WriterInput encode(RowData row, Current step) {
+        if (!shuffled) {
+            // Only a table without buckets is written with no shuffle, so the row needs no address.
+            unrouted.row = step.router().encode(row);
+            return unrouted;
         }
+        WriterInput routed = step.router().route(row);
+        routed.channel = step.channels().partition(routed, step.receivers());
+        return routed;
     }
 
-    private void begin(SyncStep step, SourceOutput<SyncRecord> output) throws IOException {
+    private void begin(SyncStep step, SourceOutput<WriterInput> output) {
         int receivers = shuffled ? step.channels() : 1;
         current = new Current(
                 step,
-                new RowEncoder(step.read().rowType(), step.schema()),
-                new BucketRouter(step.schema()),
-                BucketRouter.mode(step.schema()),
-                DynamicBuckets.spread(step.schema()),
+                new RowRouter(step.read().rowType(), step.schema()),
+                RowRouter.toNextTask(step.schema()),
                 receivers);
-        new SyncRecord(SyncRecord.Kind.BEGIN, step.toBytes()).broadcast(receivers, output::collect);
+        new WriterInput(step).broadcast(receivers, output::collect);
     }
 }

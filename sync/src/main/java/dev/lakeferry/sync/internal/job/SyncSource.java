@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.source.engine.StatelessSource;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.time.Duration;
@@ -10,7 +11,7 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** The Iceberg source's enumerator and readers, planned step by step and with nothing to checkpoint. */
-final class SyncSource extends StatelessSource<SyncRecord, SyncSplit> {
+final class SyncSource extends StatelessSource<WriterInput, SyncSplit> {
     private static final long serialVersionUID = 1L;
 
     private final SyncContext sync;
@@ -28,7 +29,7 @@ final class SyncSource extends StatelessSource<SyncRecord, SyncSplit> {
     }
 
     @Override
-    public SourceReader<SyncRecord, SyncSplit> createReader(SourceReaderContext context) {
+    public SourceReader<WriterInput, SyncSplit> createReader(SourceReaderContext context) {
         return new SyncSourceReader(context, sync, shuffled);
     }
 

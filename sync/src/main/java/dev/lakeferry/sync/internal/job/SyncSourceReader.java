@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.engine.RequestingReader;
 import dev.lakeferry.source.engine.SplitBatches;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads or copies a step's files. Its elements are batches of rows, or records that are ready to send. */
 @SuppressWarnings("try") // SourceReader declares close() so.
-final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSplit, SyncSplit> {
+final class SyncSourceReader extends RequestingReader<Object, WriterInput, SyncSplit, SyncSplit> {
     private final SyncContext sync;
     private final FileCopier copier;
     private @Nullable SyncStep step;
@@ -43,7 +44,7 @@ final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSp
     private static SplitBatches<?> open(SyncSplit split, IcebergSplitReader reads, FileCopier copier)
             throws IOException {
         if (split.work() == SyncSplit.Work.END) {
-            return SplitBatches.single(new SyncRecord(SyncRecord.Kind.END));
+            return SplitBatches.single(StepFunction.endOfStep());
         }
         if (split.work() == SyncSplit.Work.COPY) {
             FileTask task = split.files().tasks().get(0);
@@ -52,14 +53,14 @@ final class SyncSourceReader extends RequestingReader<Object, SyncRecord, SyncSp
                     task,
                     reads.parquetFile(split.files(), split.step().read()));
             if (copy != null) {
-                return SplitBatches.single(SyncRecord.of(copy));
+                return SplitBatches.single(new WriterInput(copy));
             }
         }
         return reads.rows(split.files(), split.step().read());
     }
 
     @Override
-    public InputStatus pollNext(ReaderOutput<SyncRecord> output) {
+    public InputStatus pollNext(ReaderOutput<WriterInput> output) {
         try {
             return super.pollNext(output);
         } catch (Exception e) {

@@ -1,6 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.sync.internal.table.Position;
 import java.io.IOException;

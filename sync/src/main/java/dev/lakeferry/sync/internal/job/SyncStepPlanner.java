@@ -2,8 +2,8 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.sink.internal.write.FullCompactionSchedule;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlan;
 import dev.lakeferry.source.engine.StepPlanner;
@@ -166,14 +166,14 @@ final class SyncStepPlanner {
                 || previous.schema().id() != schema.id();
         // Such a step ends with a full compaction, which readers know by the identifier.
         long number = sync.request().once() || overwrite
-                ? FullCompactionSchedule.nextFullIdentifier(CoreOptions.fromMap(schema.options()), goal.number())
+                ? Commits.nextFullIdentifier(CoreOptions.fromMap(schema.options()), goal.number())
                 : goal.number();
         return new SyncStep.Base(number, state.id(), state.latest(), reopen);
     }
 
     /** A table has no event time, so tags by watermark go by the time of the source's commit. */
     private @Nullable Long watermark(TableSchema schema, @Nullable Snapshot to) {
-        String atEnd = schema.options().get(TableSupport.END_INPUT_WATERMARK);
+        String atEnd = schema.options().get(TableSupport.END_INPUT_WATERMARK.key());
         if (atEnd != null && sync.request().once()) {
             return Long.valueOf(atEnd.strip());
         }

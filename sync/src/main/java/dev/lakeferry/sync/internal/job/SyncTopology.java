@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.source.engine.OrderGuard;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.time.Duration;
@@ -62,38 +63,38 @@ public final class SyncTopology {
         check(env);
         // Also at a parallelism of 1, which an adaptive scheduler may raise.
         boolean shuffled = sync.shuffled();
-        DataStream<SyncRecord> records = env.fromSource(
+        DataStream<WriterInput> records = env.fromSource(
                         new SyncSource(sync, shuffled, OrderGuard.checkpointWait(env)),
                         WatermarkStrategy.noWatermarks(),
                         "Read " + sync.request().source(),
-                        SyncRecordSerializer.TYPE)
+                        WriterInput.TYPE)
                 .uid("lakeferry-sync-source");
         if (sync.buckets() == BucketMode.HASH_DYNAMIC) {
             records = addressed(records, shuffled)
-                    .flatMap(new AssignBucketsFunction(sync, shuffled), SyncRecordSerializer.TYPE)
+                    .flatMap(new AssignBucketsFunction(sync, shuffled), WriterInput.TYPE)
                     .name("Assign buckets")
                     .uid("lakeferry-sync-assign");
         }
         addressed(records, shuffled)
-                .flatMap(new WriteFunction(sync, shuffled), SyncRecordSerializer.TYPE)
+                .flatMap(new WriteFunction(sync, shuffled), WriterInput.TYPE)
                 .name("Write " + sync.request().target())
                 .uid("lakeferry-sync-write")
                 .global()
-                .flatMap(new CommitFunction(sync), SyncRecordSerializer.TYPE)
+                .flatMap(new CommitFunction(sync), WriterInput.TYPE)
                 .name("Commit")
                 .uid("lakeferry-sync-commit")
                 .forceNonParallel();
     }
 
-    private static DataStream<SyncRecord> addressed(DataStream<SyncRecord> records, boolean shuffled) {
+    private static DataStream<WriterInput> addressed(DataStream<WriterInput> records, boolean shuffled) {
         return shuffled ? records.partitionCustom(new ToChannel(), new ToChannel()) : records.forward();
     }
 
-    private static final class ToChannel implements Partitioner<Integer>, KeySelector<SyncRecord, Integer> {
+    private static final class ToChannel implements Partitioner<Integer>, KeySelector<WriterInput, Integer> {
         private static final long serialVersionUID = 1L;
 
         @Override
-        public Integer getKey(SyncRecord record) {
+        public Integer getKey(WriterInput record) {
             return record.channel;
         }
 

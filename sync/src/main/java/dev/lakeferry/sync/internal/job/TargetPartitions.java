@@ -2,8 +2,7 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.row.RowEncoder;
-import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
@@ -25,17 +24,16 @@ import org.jspecify.annotations.Nullable;
 final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
     private final ReadSpec read;
     private final List<Integer> ids;
-    private final RowEncoder encoder;
-    private final BucketRouter router;
+    
+    private final RowRouter router;
     private final boolean replaceable;
 
     TargetPartitions(ReadSpec read, TableSchema schema) {
         this.read = read;
         this.ids = requireNonNull(MirroredColumns.of(schema)).idsOf(schema.partitionKeys());
-        this.encoder = new RowEncoder(read.rowType(), schema);
-        this.router = new BucketRouter(schema);
+        this.router = new RowRouter(read.rowType(), schema);
         // A bucket's writer builds on the files that it has, so it cannot replace some partitions and add to others.
-        this.replaceable = BucketRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
+        this.replaceable = RowRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
                 && !schema.partitionKeys().isEmpty();
     }
 
@@ -65,6 +63,6 @@ final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
                     read.indexOf(id),
                     value instanceof CharSequence text ? StringData.fromString(text.toString()) : value);
         }
-        return router.of(encoder.encode(row)).partition().copy();
+        return router.partitionOf(row);
     }
 }

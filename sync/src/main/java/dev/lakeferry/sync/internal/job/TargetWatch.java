@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.job;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.write.BucketWriters;
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sync.internal.table.PositionPin;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.TargetState;

@@ -2,15 +2,19 @@ package dev.lakeferry.sync.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.write.BucketRouter;
-import dev.lakeferry.sink.internal.write.BucketWriters;
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sync.internal.table.SyncContext;
+import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.IOUtils;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("try") // Flink's close() declares Exception.
 final class WriteFunction extends StepFunction {
     private static final long serialVersionUID = 1L;
+
+    /** The signal that tells the committer how many rows of a load had the key of another. */
+    record Duplicates(long rows) implements Serializable {}
 
     private final LongCounter rows = new LongCounter();
     private transient @Nullable BucketWriters writers;
@@ -36,9 +43,10 @@ final class WriteFunction extends StepFunction {
     }
 
     @Override
-    void begin(SyncStep next, SyncRecord record, Collector<SyncRecord> out) throws Exception {
+    void begin(SyncStep next, WriterInput record, Collector<WriterInput> out) throws Exception {
         if (writers == null || next.base().reopen()) {
-            closeWriters();
+            IOUtils.closeAll(writers);
+            writers = null;
             String[] folders = ((StreamingRuntimeContext) getRuntimeContext())
                     .getTaskManagerRuntimeInfo()
                     .getTmpDirectories();
@@ -46,7 +54,7 @@ final class WriteFunction extends StepFunction {
             writers = new BucketWriters(table(next), sync.run(), next.mode(), folders);
             if (!next.overwrite()) {
                 writers.resumeCompaction((partition, bucket) ->
-                        BucketRouter.channel(partition.hashCode(), bucket, next.channels()) == channel);
+                        RowRouter.writerOf(partition.hashCode(), bucket, next.channels()) == channel);
             }
         }
         rowsInStep = 0;
@@ -54,45 +62,34 @@ final class WriteFunction extends StepFunction {
     }
 
     @Override
-    void accept(SyncRecord record, Collector<SyncRecord> out) throws Exception {
-        if (record.kind == SyncRecord.Kind.ROW) {
+    void accept(WriterInput record, Collector<WriterInput> out) throws Exception {
+        if (record.signal == null) {
             requireNonNull(writers).write(record.row, record.bucket);
             rows.add(1L);
             rowsInStep++;
         } else {
             filesCopied++;
-            record.files().newFilesIncrement().newFiles().forEach(file -> rows.add(file.rowCount()));
+            Commits.dataFiles(List.of((CommitMessage) record.signal)).forEach(file -> rows.add(file.rowCount()));
             out.collect(record);
         }
     }
 
     @Override
-    void end(SyncStep done, Collector<SyncRecord> out) throws Exception {
+    void end(SyncStep done, Collector<WriterInput> out) throws Exception {
         BucketWriters open = requireNonNull(writers);
         boolean last = sync.request().once() || done.overwrite();
         List<CommitMessage> messages = last ? open.prepareLastCommit(done.number()) : open.prepareCommit(done.number());
         for (CommitMessage message : messages) {
-            out.collect(SyncRecord.of(message));
+            out.collect(new WriterInput(message));
         }
         if (done.span().load() && !sync.key().isEmpty()) {
-            out.collect(SyncRecord.ofDuplicates(rowsInStep - DistinctKeys.in(table(done), messages)));
+            out.collect(new WriterInput(new Duplicates(rowsInStep - DistinctKeys.in(table(done), messages))));
         }
-        out.collect(new SyncRecord(SyncRecord.Kind.END));
-    }
-
-    private void closeWriters() throws Exception {
-        if (writers != null) {
-            writers.close();
-            writers = null;
-        }
+        out.collect(endOfStep());
     }
 
     @Override
     public void close() throws Exception {
-        try {
-            closeWriters();
-        } finally {
-            super.close();
-        }
+        IOUtils.closeAll(writers, super::close);
     }
 }

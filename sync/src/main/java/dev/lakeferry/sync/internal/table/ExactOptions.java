@@ -1,8 +1,8 @@
 package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.ReadOptions;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
+import dev.lakeferry.sink.engine.TableSupport;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -58,7 +58,7 @@ public final class ExactOptions {
 
     /** Refuses only the options under which a plain read is not of the latest snapshot's rows. */
     public static void checkReads(TableAccess target, Map<String, String> options) {
-        ReadOptions.diverting(options).ifPresent(option -> {
+        TableSupport.divertingReadOption(options).ifPresent(option -> {
             throw new Refusal(
                     "Cannot mirror into %s with %s: a plain read would not show the source's rows. Remove the option from the table, and give it to the readers that need it."
                             .formatted(target, option));

@@ -2,7 +2,7 @@ package dev.lakeferry.sync.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lakeferry.sink.internal.row.PaimonTypes;
+import dev.lakeferry.sink.engine.PaimonColumns;
 import dev.lakeferry.source.model.FlinkTypes;
 import dev.lakeferry.source.model.Schemas;
 import dev.lakeferry.source.model.TableLoader;
@@ -132,7 +132,7 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
     }
 
     DataType paimonType(String column, Type type) {
-        return PaimonTypes.dataType(column, FlinkTypes.type(type, time));
+        return PaimonColumns.dataType(column, FlinkTypes.type(type, time));
     }
 
     /** The field ids of the top-level columns with these names. */

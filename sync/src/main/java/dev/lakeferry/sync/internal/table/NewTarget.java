@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.table;
 
-import dev.lakeferry.sink.internal.row.PaimonTypes;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.PaimonColumns;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.FlinkTypes;
@@ -47,7 +47,7 @@ public final class NewTarget {
                 partitions.stream().map(columns.schema()::findColumnName).toList();
         TargetNames.check(target, source.schema(), columns, null, partitionNames, options);
         return new org.apache.paimon.schema.Schema(
-                PaimonTypes.rowType(FlinkTypes.rowType(columns.stored(), columns.time()))
+                PaimonColumns.rowType(FlinkTypes.rowType(columns.stored(), columns.time()))
                         .getFields(),
                 partitionNames,
                 key.stream().map(columns.schema()::findColumnName).toList(),

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
-import dev.lakeferry.sink.internal.commit.SnapshotProperties;
+import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.source.model.TableLoader;
 import java.io.Serializable;
 import java.util.Map;
@@ -104,7 +104,7 @@ public record Position(
 
     /** Whether a sync wrote a position into this snapshot. Paimon copies properties into some snapshots of other jobs. */
     static boolean isIn(Snapshot snapshot) {
-        return SnapshotProperties.own(snapshot).containsKey(FORMAT);
+        return Commits.ownProperties(snapshot).containsKey(FORMAT);
     }
 
     static String nameMappingOf(Table source) {

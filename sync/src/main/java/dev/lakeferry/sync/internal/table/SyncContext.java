@@ -3,8 +3,8 @@ package dev.lakeferry.sync.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.TableSupport;
-import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.source.model.TableLoader;
 import java.io.Serializable;
 import java.util.List;
@@ -83,7 +83,7 @@ public record SyncContext(
                                 .formatted(request.target(), field.name()));
             }
         }
-        if (BucketRouter.mode(schema) != buckets) {
+        if (RowRouter.mode(schema) != buckets) {
             throw stop("its kind of buckets has changed. Start sync again.");
         }
     }

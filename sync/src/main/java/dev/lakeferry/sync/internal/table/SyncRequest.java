@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Secrets;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.TableAddress;
 import java.io.Serializable;

@@ -2,8 +2,8 @@ package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.write.BucketRouter;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.Columns;
@@ -19,7 +19,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.TableSchema;
-import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -166,21 +165,14 @@ public final class SyncSetup {
                 state.id(),
                 definition,
                 key,
-                BucketRouter.mode(state.schema()),
-                isShuffled(state.schema()),
+                RowRouter.mode(state.schema()),
+                RowRouter.needsShuffle(state.schema()),
                 takeOver,
                 null);
         sync.checkTarget(state);
         sync.checkSource(source, state);
         var unused = TargetSchema.repairs(state);
         return sync;
-    }
-
-    private static boolean isShuffled(TableSchema schema) {
-        return BucketRouter.mode(schema) != BucketMode.BUCKET_UNAWARE
-                || (!schema.partitionKeys().isEmpty()
-                        && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
-                                == CoreOptions.PartitionSinkStrategy.HASH);
     }
 
     /** Not even a resync replaces rows that are not a copy of this source. */

@@ -1,9 +1,9 @@
 package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.ColumnNames;
-import dev.lakeferry.sink.internal.table.ColumnNames.Place;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.PaimonColumns;
+import dev.lakeferry.sink.engine.PaimonColumns.Kind;
+import dev.lakeferry.sink.engine.TableAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,10 +31,10 @@ final class TargetNames {
         List<String> flags = new ArrayList<>();
         String first = null;
         for (NestedField field : new TreeMap<>(TypeUtil.indexById(columns.asStruct())).values()) {
-            Place place = parents.containsKey(field.fieldId())
-                    ? Place.NESTED
-                    : partitions.contains(field.name()) ? Place.PARTITION : Place.COLUMN;
-            Optional<String> problem = ColumnNames.problem(field.name(), place, options);
+            Kind kind = parents.containsKey(field.fieldId())
+                    ? Kind.NESTED
+                    : partitions.contains(field.name()) ? Kind.PARTITION : Kind.COLUMN;
+            Optional<String> problem = PaimonColumns.problem(field.name(), kind, options);
             if (problem.isPresent()
                     && (present == null
                             || present.schema().findField(columns.findColumnName(field.fieldId())) == null)) {

@@ -3,8 +3,8 @@ package dev.lakeferry.sync.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.row.RowEncoder;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.TableAccess;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -75,7 +75,7 @@ public final class TargetSchema {
     /** Refuses a target whose columns are not the source's. */
     static void checkFit(TableAccess access, MirroredColumns columns, TableSchema schema) {
         try {
-            var unused = new RowEncoder(columns.flinkType(), schema);
+            var unused = new RowRouter(columns.flinkType(), schema);
         } catch (IllegalArgumentException e) {
             throw new Refusal(
                     "Cannot mirror into %s: its columns are not the source's, so sync into a new target. %s"

@@ -1,7 +1,7 @@
 package dev.lakeferry.sync.internal.verify;
 
-import dev.lakeferry.sink.internal.row.RowEncoder;
-import dev.lakeferry.sink.internal.table.OpenTable;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.SnapshotReader;
 import java.io.Closeable;
 import java.io.IOException;
@@ -59,7 +59,7 @@ public interface ComparedTable extends Closeable {
 
         @Override
         public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
-            var encoder = new RowEncoder(comparison.read().rowType(), comparison.schema());
+            var encoder = new RowRouter(comparison.read().rowType(), comparison.schema());
             reader.read(split, row -> rows.accept(encoder.encode(row)));
         }
 

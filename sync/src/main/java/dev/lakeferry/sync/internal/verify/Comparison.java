@@ -3,8 +3,8 @@ package dev.lakeferry.sync.internal.verify;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.sink.internal.write.BucketWriters;
-import dev.lakeferry.sink.internal.write.WriteMode;
+import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.WriteMode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -43,7 +43,7 @@ class ExactOptionsTest {
                     PaimonTable.at(folder.resolve("t" + option.hashCode()).toString());
             try {
                 Schema schema = schema(kind + " " + option);
-                ExactOptions.check(table.access(), schema.options());
+                ExactOptions.check(table.access().table(), schema.options());
                 table.access().create(schema);
             } catch (IOException | IllegalArgumentException | Refusal e) {
                 continue;
@@ -71,7 +71,7 @@ class ExactOptionsTest {
             })
     void rowsShowAfterEachCommit(String options) throws Exception {
         PaimonTable table = PaimonTables.create(folder.resolve("t"), schema(options));
-        ExactOptions.check(table.access(), PaimonTables.options(options));
+        ExactOptions.check(table.access().table(), PaimonTables.options(options));
 
         assertExact(table);
     }
@@ -92,7 +92,7 @@ class ExactOptionsTest {
     void anOptionThatDivertsReadersIsRefusedByName(String option) {
         PaimonTable table = PaimonTable.at(folder.resolve("t").toString());
 
-        assertThatThrownBy(() -> ExactOptions.check(table.access(), PaimonTables.options(option)))
+        assertThatThrownBy(() -> ExactOptions.check(table.access().table(), PaimonTables.options(option)))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContainingAll(table.toString(), option, "Remove the option");
     }

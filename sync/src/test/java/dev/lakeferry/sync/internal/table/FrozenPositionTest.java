@@ -3,8 +3,8 @@ package dev.lakeferry.sync.internal.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.sink.internal.table.OpenTable;
-import dev.lakeferry.sink.internal.table.TableAccess;
+import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.TimeMapping;
 import java.nio.file.Path;
 import java.util.List;

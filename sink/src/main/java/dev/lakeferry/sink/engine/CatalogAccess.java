@@ -1,0 +1,84 @@
+package dev.lakeferry.sink.engine;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.catalog.Catalog;
+import org.apache.paimon.catalog.CatalogContext;
+import org.apache.paimon.catalog.CatalogFactory;
+import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.options.CatalogOptions;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.utils.IOUtils;
+
+/** A table in a Paimon catalog. */
+@SuppressWarnings("try") // A catalog's close() declares Exception.
+final class CatalogAccess extends TableAccess {
+    private static final long serialVersionUID = 1L;
+
+    private final Identifier identifier;
+
+    CatalogAccess(Map<String, String> catalogOptions, String name) {
+        super(name.strip(), catalogOptions);
+        String[] parts = name.strip().split("\\.", -1);
+        if (parts.length != 2 || parts[0].isBlank() || parts[1].isBlank() || name.contains("/")) {
+            throw new IllegalArgumentException(
+                    "Cannot use '%s' as the name of a Paimon table. Give it as database.table.".formatted(name));
+        }
+        this.identifier = Identifier.create(parts[0], parts[1]);
+    }
+
+    @Override
+    boolean doExists() throws Exception {
+        try (Catalog catalog = connect()) {
+            catalog.getTable(identifier);
+            return true;
+        } catch (Catalog.TableNotExistException e) {
+            return false;
+        }
+    }
+
+    @Override
+    OpenTable doLoad() throws Exception {
+        Catalog catalog = connect();
+        try {
+            if (catalog.getTable(identifier) instanceof FileStoreTable table) {
+                return OpenTable.atLatestSchema(this, table, catalog);
+            }
+            throw new IllegalArgumentException("it is a system, format or object table. Name a data table.");
+        } catch (Exception e) {
+            IOUtils.closeQuietly(catalog);
+            throw e;
+        }
+    }
+
+    @Override
+    void doCreate(Schema schema) throws Exception {
+        Options options = Options.fromMap(options());
+        try (Catalog catalog = connect()) {
+            if (options.get(CatalogOptions.METASTORE).equals("filesystem")
+                    && !options.contains(CatalogOptions.LOCK_TYPE)) {
+                requireAtomicRename(new Path(options.get(CatalogOptions.WAREHOUSE)));
+            }
+            catalog.createDatabase(identifier.getDatabaseName(), true);
+            catalog.createTable(identifier, schema, false);
+        }
+    }
+
+    @Override
+    void doAlter(List<SchemaChange> changes) throws Exception {
+        try (Catalog catalog = connect()) {
+            catalog.alterTable(identifier, changes, false);
+        }
+    }
+
+    /** A caching catalog would hide other jobs' snapshots from the commit checks. */
+    private Catalog connect() {
+        Options options = Options.fromMap(options());
+        options.set(CatalogOptions.CACHE_ENABLED, false);
+        return CatalogFactory.createCatalog(CatalogContext.create(options), CatalogAccess.class.getClassLoader());
+    }
+}

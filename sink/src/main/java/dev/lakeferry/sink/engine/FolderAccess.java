@@ -1,0 +1,83 @@
+package dev.lakeferry.sink.engine;
+
+import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.Secrets;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.catalog.CatalogContext;
+import org.apache.paimon.fs.FileIO;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.schema.FileSystemSchemaManager;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.schema.SchemaManager;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTableFactory;
+
+/** A table that is known by its folder alone. */
+final class FolderAccess extends TableAccess {
+    private static final long serialVersionUID = 1L;
+
+    private final Path path;
+
+    FolderAccess(String location, Map<String, String> fileOptions) {
+        super(Secrets.withoutUserInfo(Locations.normalize(location)), fileOptions);
+        this.path = new Path(Locations.normalize(location));
+    }
+
+    @Override
+    boolean doExists() throws IOException {
+        try (FileIO files = files()) {
+            return schemas(files).latest().isPresent();
+        }
+    }
+
+    @Override
+    OpenTable doLoad() throws IOException {
+        FileIO files = files();
+        TableSchema schema = schemas(files)
+                .latest()
+                .orElseThrow(() -> new FileNotFoundException(
+                        "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));
+        return OpenTable.atLatestSchema(this, FileStoreTableFactory.create(files, path, schema), files);
+    }
+
+    @Override
+    void doCreate(Schema schema) throws Exception {
+        requireAtomicRename(path);
+        try (FileIO files = files()) {
+            if (files.exists(path)
+                    && (!files.isDir(path)
+                            || Arrays.stream(files.listStatus(path))
+                                    .anyMatch(
+                                            entry -> !entry.getPath().getName().matches("schema|[._].*")))) {
+                throw new IOException(
+                        "it holds other files. Give a new or empty folder, such as warehouse/shop.db/orders.");
+            }
+            schemas(files).createTable(schema);
+        }
+    }
+
+    @Override
+    void doAlter(List<SchemaChange> changes) throws Exception {
+        try (FileIO files = files()) {
+            schemas(files).commitChanges(changes);
+        }
+    }
+
+    private SchemaManager schemas(FileIO files) {
+        return new FileSystemSchemaManager(files, path);
+    }
+
+    /** A catalog context reads Hadoop's configuration, which a local folder has no use for. */
+    private FileIO files() throws IOException {
+        return path.toUri().getScheme() == null
+                ? LocalFileIO.create()
+                : FileIO.get(path, CatalogContext.create(Options.fromMap(options())));
+    }
+}

@@ -1,0 +1,87 @@
+package dev.lakeferry.sink.engine;
+
+import dev.lakeferry.sink.internal.row.RowEncoder;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.index.BucketAssigner;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
+
+/**
+ * Encodes Flink rows in Paimon's binary form and chooses the task that each goes to. The sink's first operator and
+ * sync's source reader each hold one. Not thread-safe.
+ *
+ * <p>With fixed buckets a row goes to the writer that owns its bucket. With dynamic buckets it goes first to the {@link
+ * DynamicBucketAssigner} that owns its key. Without buckets any writer will do, and the bucket is 0.
+ */
+@Internal
+public final class RowRouter {
+    private final RowEncoder encoder;
+    private final RowKeys keys;
+    private final boolean dynamicBuckets;
+    private final WriterInput routed = new WriterInput();
+
+    /** Refuses, by name, a column of {@code input} that the table cannot hold. */
+    public RowRouter(RowType input, TableSchema schema) {
+        this.encoder = new RowEncoder(input, schema);
+        this.keys = new RowKeys(schema);
+        this.dynamicBuckets = mode(schema) == BucketMode.HASH_DYNAMIC;
+    }
+
+    /** {@code HASH_FIXED}, {@code HASH_DYNAMIC} or {@code BUCKET_UNAWARE}: the sink refuses the others. */
+    public static BucketMode mode(TableSchema schema) {
+        if (CoreOptions.fromMap(schema.options()).bucket() > 0) {
+            return BucketMode.HASH_FIXED;
+        }
+        return schema.primaryKeys().isEmpty() ? BucketMode.BUCKET_UNAWARE : BucketMode.HASH_DYNAMIC;
+    }
+
+    /** Whether a row must reach the writer of its bucket or partition. If not, it stays where it was read. */
+    public static boolean needsShuffle(TableSchema schema) {
+        return mode(schema) != BucketMode.BUCKET_UNAWARE
+                || (!schema.partitionKeys().isEmpty()
+                        && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
+                                == CoreOptions.PartitionSinkStrategy.HASH);
+    }
+
+    /** Chooses the writer of a row that has its bucket. */
+    public static Partitioner<WriterInput> toWriters() {
+        return (row, writers) -> writerOf(row.partitionHash, row.bucket, writers);
+    }
+
+    /** Chooses the task that follows {@link #route}: an assigner with dynamic buckets, and otherwise a writer. */
+    public static Partitioner<WriterInput> toNextTask(TableSchema schema) {
+        if (mode(schema) != BucketMode.HASH_DYNAMIC) {
+            return toWriters();
+        }
+        int most = DynamicBucketAssigner.maxAssigners(schema);
+        return (row, assigners) ->
+                BucketAssigner.computeAssigner(row.partitionHash, row.bucket, assigners, Math.min(most, assigners));
+    }
+
+    /** The one writer that owns a bucket. A partition's buckets go round the writers evenly. */
+    public static int writerOf(int partitionHash, int bucket, int writers) {
+        return (Math.floorMod(partitionHash, writers) + bucket) % writers;
+    }
+
+    /** Encodes a row and notes its partition and bucket. The result is valid until the next call. */
+    public WriterInput route(RowData row) {
+        routed.row = encoder.encode(row);
+        routed.partitionHash = keys.of(routed.row).partitionHash();
+        routed.bucket = dynamicBuckets ? keys.keyHash() : keys.bucket();
+        return routed;
+    }
+
+    /** Only encodes a row. The result is valid until the next call. */
+    public BinaryRow encode(RowData row) {
+        return encoder.encode(row);
+    }
+
+    public BinaryRow partitionOf(RowData row) {
+        return keys.of(encoder.encode(row)).partition().copy();
+    }
+}

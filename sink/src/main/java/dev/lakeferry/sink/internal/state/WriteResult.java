@@ -1,0 +1,61 @@
+package dev.lakeferry.sink.internal.state;
+
+import dev.lakeferry.common.StateReader;
+import dev.lakeferry.common.StateWriter;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One bucket's new files on their way from a writer, with what the writer knew of the table. It never reaches state.
+ *
+ * @param basis a digest of what the message's compaction built on, or null if there is none to check
+ * @param snapshot the latest that the writer had taken into account, or {@code Long.MAX_VALUE} if it builds on none
+ */
+@Internal
+public record WriteResult(CommitMessage message, @Nullable String basis, long snapshot) {
+
+    /** The bases that these have, by position. */
+    public static Map<Integer, String> bases(List<WriteResult> all) {
+        Map<Integer, String> bases = new HashMap<>();
+        for (int i = 0; i < all.size(); i++) {
+            String basis = all.get(i).basis();
+            if (basis != null) {
+                bases.put(i, basis);
+            }
+        }
+        return bases;
+    }
+
+    /** The form between two tasks. */
+    @Internal
+    public static final class Serializer implements SimpleVersionedSerializer<WriteResult> {
+        private final CommitMessages messages = new CommitMessages();
+
+        @Override
+        public int getVersion() {
+            return messages.getVersion();
+        }
+
+        @Override
+        public byte[] serialize(WriteResult written) throws IOException {
+            var out = new StateWriter();
+            out.writeBlob(messages.serialize(written.message()));
+            out.writeNullable(written.basis(), out::writeText);
+            out.writeLong(written.snapshot());
+            return out.getCopyOfBuffer();
+        }
+
+        @Override
+        public WriteResult deserialize(int version, byte[] bytes) throws IOException {
+            var in = new StateReader(bytes);
+            return new WriteResult(
+                    messages.deserialize(version, in.readBlob()), in.readNullable(in::readText), in.readLong());
+        }
+    }
+}
