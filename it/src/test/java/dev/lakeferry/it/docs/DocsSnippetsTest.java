@@ -51,7 +51,8 @@ class DocsSnippetsTest extends SyncTestBase {
                 new Check("docs/source.md", ".select(", this::selectsAndFilters),
                 new Check("docs/source.md", "watermark-column", this::givesEachRowItsTime),
                 new Check("docs/source-changes.md", "changes(env)", this::copiesChangesIntoANewTable),
-                new Check("docs/upgrading.md", "setUidHash", this::fillsATableThatExists));
+                new Check("docs/stock-options.md", "monitor-interval", this::emitsEveryRow),
+                new Check("docs/migrating.md", "setUidHash", this::fillsATableThatExists));
     }
 
     static Stream<Arguments> snippets() throws IOException {

@@ -16,13 +16,13 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the {@code lakeferry} commands of the page on upgrading, in their order, on what a stock job left behind. */
-class UpgradingPageTest {
+/** Runs the {@code lakeferry} commands of the page on migrating, in their order, on what a stock job left behind. */
+class MigratingPageTest {
     @Test
     void everyCommandSucceeds(@TempDir Path folder) throws IOException {
         Job job = StockJobs.copy(Peer.FLINK_2_2, "flip27-keyed-stop", folder);
 
-        for (List<String> shown : Manual.commands("docs/upgrading.md")) {
+        for (List<String> shown : Manual.commands("docs/migrating.md")) {
             List<String> words = new ArrayList<>(shown);
             words.replaceAll(word -> word.replace(Manual.FROM, ORDERS.location())
                     .replace(Manual.TO, job.target().toString())
