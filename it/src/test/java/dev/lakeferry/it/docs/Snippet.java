@@ -28,7 +28,7 @@ import org.apache.flink.util.Collector;
 abstract class Snippet {
     private static final AtomicInteger COMPILED = new AtomicInteger();
     private static final String CLASS = """
-            package dev.lakeferry.it.sync;
+            package dev.lakeferry.it.docs;
 
             import dev.lakeferry.sink.*;
             import dev.lakeferry.source.*;
