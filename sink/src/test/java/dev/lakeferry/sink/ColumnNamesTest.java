@@ -19,6 +19,7 @@ import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,7 @@ class ColumnNamesTest {
     Path folder;
 
     /** The rule is held against what Paimon does, so it is neither too strict nor too lax. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"parquet", "orc", "avro"})
     void aNameHasAProblemExactlyIfPaimonFailsOnIt(String format) {

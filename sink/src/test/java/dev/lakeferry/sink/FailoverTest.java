@@ -10,6 +10,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.paimon.Snapshot.CommitKind;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -155,6 +156,7 @@ class FailoverTest extends SinkTestBase {
                 .isEqualTo(writeOnly.equals("false"));
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -29,6 +29,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -42,6 +43,7 @@ class ChangesPropertyTest {
         return IntStream.range(0, Integer.getInteger("seeds", 12));
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("seeds")
     void changesLeadFromAnySnapshotToAnyOther(int seed) throws IOException {

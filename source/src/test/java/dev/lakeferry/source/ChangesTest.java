@@ -24,6 +24,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,6 +37,7 @@ class ChangesTest extends OnFlink {
 
     private final StreamExecutionEnvironment env = Cluster.env(2);
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"upserts", "upserts in two waves", "retractions"})
     void eachKeysChangesArriveOnceAndInOrderThroughShufflesFailoversAndRescales(String mode) {

@@ -28,6 +28,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +43,7 @@ class DuplicateKeysTest {
         return IntStream.range(0, Integer.getInteger("seeds", 4));
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("seeds")
     void everyKeyKeepsALiveRowAndTheDuplicatesAreCounted(int seed) throws IOException {

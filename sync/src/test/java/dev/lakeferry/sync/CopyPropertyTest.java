@@ -40,12 +40,14 @@ import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Holds files that sync copies whole against files that it writes row by row. */
 class CopyPropertyTest extends SyncTestBase {
     private static final int SEEDS = Integer.getInteger("seeds", RandomLargeFiles.KINDS);
 
+    @Tag("slow")
     @Test
     void copiedAndRewrittenFilesGiveTheSourcesRowsUnderAnyFilter() throws IOException {
         int files = 0;

@@ -24,6 +24,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.variants.Variant;
 import org.apache.paimon.table.FileStoreTable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Tables that other engines wrote, mirrored snapshot by snapshot. */
 class SharedTablesSyncTest extends SyncTestBase {
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.lakeferry.source.testing.SharedTables#names")
     void eachSnapshotIsMirroredEqual(String name) throws IOException {

@@ -9,10 +9,12 @@ import dev.lakeferry.sync.testing.TargetRows;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.flink.core.execution.JobClient;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The whole job, on random histories with schema changes, caught up at random points. */
+@Tag("slow")
 class SyncPropertyTest extends SyncTestBase {
 
     static IntStream seeds() {

@@ -42,6 +42,7 @@ import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -213,6 +214,7 @@ class VerifyTest extends SyncTestBase {
         assertThat(result.samples().toString()).contains("(s=null)", "(s=(n=null))");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.lakeferry.source.testing.SharedTables#names")
     void icebergsReadersAgreeOnTablesOfOtherEngines(String name) {

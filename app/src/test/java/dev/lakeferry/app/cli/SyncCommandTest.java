@@ -83,7 +83,7 @@ class SyncCommandTest extends CliTestBase {
                         "warehouse=" + folder.resolve("warehouse"))
                 .succeeds();
         assertThat(TargetRows.rows(target())).hasSize(3);
-        once("--from-conf=io-impl=no.such.FileIO").fails("no.such.FileIO");
+        command("status", "--from-conf=io-impl=no.such.FileIO").fails("no.such.FileIO");
     }
 
     @Test

@@ -42,6 +42,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.iceberg.FileFormat;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -80,6 +81,7 @@ class CatalogOutageTest {
         rest.close();
     }
 
+    @Tag("slow")
     @Test
     void sourceGoesOnAfterAnOutageAcrossATokenRefresh() {
         var probe = new Probe();
@@ -98,6 +100,7 @@ class CatalogOutageTest {
         job.awaitRows(orders.rows());
     }
 
+    @Tag("slow")
     @Test
     void syncGoesOnAfterAnOutageAcrossATokenRefresh() throws IOException {
         Path target = folder.resolve("shop.db/copy");
@@ -115,6 +118,7 @@ class CatalogOutageTest {
         Copies.assertEqual(orders, PaimonTable.at(target.toString()));
     }
 
+    @Tag("slow")
     @Test
     void filesOfAnEarlierLoadStayReadableDuringAnOutageAndAfterIt() throws IOException {
         vendCredentialsFor(Long.MAX_VALUE);
@@ -157,6 +161,7 @@ class CatalogOutageTest {
         assertThat(connections.get(1).isClosed()).isTrue();
     }
 
+    @Tag("slow")
     @Test
     void readOfEveryFormatOutlastsManyCredentials() {
         long from = 0;
@@ -172,6 +177,7 @@ class CatalogOutageTest {
         assertThat(vended).hasValueGreaterThan(10);
     }
 
+    @Tag("slow")
     @Test
     void syncAndVerifyOutlastManyCredentialsWithNoRestart() {
         orders.table().updateSchema().setIdentifierFields(List.of()).commit();

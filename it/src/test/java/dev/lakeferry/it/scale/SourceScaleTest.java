@@ -3,6 +3,7 @@ package dev.lakeferry.it.scale;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -18,6 +19,7 @@ class SourceScaleTest {
         });
     }
 
+    @Tag("slow")
     @Test
     void moreDeleteKeysThanAReaderHoldsAreAppliedInPasses() throws Exception {
         assertThat(SourceScale.rowsLeftAfterDeletes(folder, 1_600_000)).isEqualTo(160_000);

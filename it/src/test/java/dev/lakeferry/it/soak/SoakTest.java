@@ -11,6 +11,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.test.junit5.InjectMiniCluster;
 import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Runs seeds from {@code -Dsoak.seed} on, until {@code -Dsoak.faults} faults have struck and {@code -Dsoak.seeds} seeds
  * have run. The default of four seeds runs each kind of job.
  */
+@Tag("slow")
 class SoakTest {
     private static final int ROUNDS = 10;
     private static final Duration LIMIT_FOR_A_SEED = Duration.ofMinutes(10);

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,18 +39,21 @@ class DamagedSavepointTest {
                 "legacy-queued-keyed", "flip27-compressed-append", "flip27-dynamic-drain", "legacy-append-drain");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("jobs")
     void anyDamageIsRefusedOrReadInBoundedMemory(Peer peer, String name) throws IOException {
         fuzz(StockJobs.copy(peer, name, folder).savepoint());
     }
 
+    @Tag("slow")
     @Test
     void anyDamageToOurOwnStateIsRefusedOrReadInBoundedMemory() throws IOException {
         SavepointCli.run("convert", savepoint("flip27-dynamic-drain"), "--out", folder.resolve("ours"));
         fuzz(folder.resolve("ours"));
     }
 
+    @Tag("slow")
     @Test
     void everyTruncationOfTheMetadataIsRefused() throws IOException {
         Path savepoint = savepoint("append");
@@ -61,6 +65,7 @@ class DamagedSavepointTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void missingOrShortStateFileIsNamed() throws IOException {
         Path savepoint = savepoint("legacy-rocksdb-uids-keyed-stop");
@@ -75,6 +80,7 @@ class DamagedSavepointTest {
         assertRefused(savepoint, "Its file " + file.getFileName() + " is missing");
     }
 
+    @Tag("slow")
     @Test
     void fileOutsideTheSavepointIsNeverOpened() throws IOException {
         Path savepoint = savepoint("legacy-rocksdb-uids-keyed-stop");
@@ -107,6 +113,7 @@ class DamagedSavepointTest {
     }
 
     /** The metadata's tail and the legacy source's splits are Java-serialised, and state headers name serializers. */
+    @Tag("slow")
     @Test
     void classesThatASavepointNamesNeedNotExist() throws IOException {
         Path savepoint = savepoint("legacy-queued-heap-append");

@@ -9,12 +9,14 @@ import dev.lakeferry.sink.PaimonTables;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** These also show that the stock jobs left the hard cases behind that the other tests count on. */
+@Tag("slow")
 class InspectTest {
     @TempDir
     Path folder;

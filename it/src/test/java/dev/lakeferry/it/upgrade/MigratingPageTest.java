@@ -13,10 +13,12 @@ import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the {@code lakeferry} commands of the page on migrating, in their order, on what a stock job left behind. */
+@Tag("slow")
 class MigratingPageTest {
     @Test
     void everyCommandSucceeds(@TempDir Path folder) throws IOException {

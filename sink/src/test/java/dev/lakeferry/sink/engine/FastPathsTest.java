@@ -15,6 +15,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -43,6 +44,7 @@ class FastPathsTest {
         return IntStream.range(0, SEEDS);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("seeds")
     void appendedFilesAreThoseOfPaimonsEncoder(int seed) throws Exception {
@@ -55,6 +57,7 @@ class FastPathsTest {
         PageChecks.check(twins.fast, twins.plain, random);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("seeds")
     void keyedFilesAreThoseOfPaimonsSortBuffer(int seed) throws Exception {

@@ -41,11 +41,13 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.util.NaNUtil;
 import org.apache.iceberg.util.UnicodeUtil;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** With random rows, specs, equality deletes and filters, a read that prunes gives the rows of one that reads all. */
+@Tag("slow")
 class PruningPropertyTest {
     private static final Schema SCHEMA = TypeUtil.select(
             RandomRecords.ALL_TYPES, Set.of(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15, 16, 17, 18, 20, 30, 31));

@@ -21,6 +21,7 @@ import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowKind;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,6 +34,7 @@ class ExactOptionsTest {
     Path folder;
 
     /** A new version of Paimon brings its new switches under this test by itself. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {VECTORS, "primary-key=k bucket=1", "bucket=-1"})
     void everySwitchIsExactOrRefused(String kind) {
