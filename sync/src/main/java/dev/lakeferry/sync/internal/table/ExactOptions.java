@@ -52,7 +52,8 @@ public final class ExactOptions {
         return rules.keySet().stream()
                 .filter(key ->
                         options.containsKey(key) && !options.get(key).strip().equalsIgnoreCase(rules.get(key)))
-                .map(key -> key + "=" + options.getOrDefault(key, "").strip()).findFirst();
+                .map(key -> key + "=" + options.getOrDefault(key, "").strip())
+                .findFirst();
     }
 
     /** Refuses only the options under which a plain read is not of the latest snapshot's rows. */
