@@ -10,6 +10,7 @@ import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
 import dev.lakeferry.sink.internal.state.WriteResult;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
@@ -34,6 +36,7 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.TimeUtils;
 import org.apache.flink.util.function.SerializableFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -107,6 +110,11 @@ public final class PaimonSink<T>
             return this;
         }
 
+        /** As {@link #option(String, String)}, for one of the {@link PaimonSinkOptions}. */
+        public <V> Builder<T> option(ConfigOption<V> option, V value) {
+            return option(option.key(), text(value));
+        }
+
         /**
          * Sets a Paimon table option for this job alone, such as {@code write-only}. It is never stored in the table,
          * and for this job it wins over {@link #option}.
@@ -115,6 +123,11 @@ public final class PaimonSink<T>
             TableSupport.checkKnown(List.of(key.strip()));
             jobOptions.put(key.strip(), value.strip());
             return this;
+        }
+
+        /** As {@link #jobOption(String, String)}, for one of the {@link PaimonSinkOptions}. */
+        public <V> Builder<T> jobOption(ConfigOption<V> option, V value) {
+            return jobOption(option.key(), text(value));
         }
 
         /**
@@ -158,6 +171,10 @@ public final class PaimonSink<T>
                             overwrite,
                             seed),
                     converter);
+        }
+
+        private static String text(Object value) {
+            return value instanceof Duration duration ? TimeUtils.formatWithHighestUnit(duration) : value.toString();
         }
 
         private Builder<T> overwrite(Map<String, String> partition, boolean dynamic) {

@@ -7,6 +7,7 @@ import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.DynamicBucketAssigner;
 import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
@@ -338,7 +339,8 @@ class OtherJobsTest {
             write.run();
         }));
         writers = new TrackedWriters(table, "sink", WriteMode.MERGE, new String[] {folder.toString()});
-        committer = new GlobalCommitter(watched, "sink", 0, null);
+        committer = new GlobalCommitter(
+                TableAccess.folder(watched.location().toString(), Map.of()), watched, "sink", 0, null);
     }
 
     private void write(String rows) throws Exception {

@@ -7,9 +7,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
@@ -105,5 +108,42 @@ class PaimonTableTest extends SinkTestBase {
     private Map<String, String> jdbc(String warehouse) {
         String uri = "jdbc:sqlite:" + folder.resolve("catalog.db");
         return Map.of("metastore", "jdbc", "uri", uri, "jdbc.password", SECRET, "warehouse", warehouse);
+    }
+
+    @Test
+    @SuppressWarnings("deprecation") // It is the deprecated method that is tested.
+    void theAccessOfTheFirstReleaseStillWorks() throws Exception {
+        dev.lakeferry.sink.internal.table.TableAccess access =
+                PaimonTable.at(tableFolder().toString()).access();
+        assertThat(access.exists()).isFalse();
+
+        access.create(Rows.schema(""));
+        access.alter(List.of(SchemaChange.addColumn("extra", DataTypes.INT())));
+
+        assertThat(access.exists()).isTrue();
+        try (dev.lakeferry.sink.internal.table.OpenTable open = access.load()) {
+            assertThat(open.table().rowType().getFieldNames()).contains("extra");
+        }
+    }
+
+    @Test
+    void typedOptionsAreStoredAndTypedJobOptionsAreNot() throws Exception {
+        PaimonTable table = PaimonTable.at(tableFolder().toString());
+
+        batch(
+                PaimonSink.forTable(table)
+                        .createIfMissing(List.of("k"), List.of())
+                        .option(PaimonSinkOptions.BUCKET, 2)
+                        .option(PaimonSinkOptions.WRITE_BUFFER_SIZE, MemorySize.ofMebiBytes(8))
+                        .option(PaimonSinkOptions.SNAPSHOT_TIME_RETAINED, Duration.ofMinutes(90))
+                        .jobOption(PaimonSinkOptions.END_INPUT_WATERMARK, 42L),
+                "a,1,1");
+
+        CoreOptions stored = PaimonTables.load(table).coreOptions();
+        assertThat(stored.bucket()).isEqualTo(2);
+        assertThat(stored.writeBufferSize()).isEqualTo(8 << 20);
+        assertThat(stored.snapshotTimeRetain()).hasMinutes(90);
+        assertThat(stored.toMap()).doesNotContainKey("end-input.watermark");
+        assertThat(snapshots(table).get(0).watermark()).isEqualTo(42);
     }
 }

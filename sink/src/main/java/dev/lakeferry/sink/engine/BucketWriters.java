@@ -128,7 +128,7 @@ public final class BucketWriters implements AutoCloseable {
     /**
      * Takes up the compactions that an earlier run owed, which would otherwise wait for the bucket's next row.
      *
-     * @param mine tells, by partition and bucket, what this channel owns
+     * @param mine tells, by partition and bucket, what this task owns
      */
     public void resumeCompaction(BiPredicate<BinaryRow, Integer> mine) throws Exception {
         CoreOptions options = table.coreOptions();

@@ -42,21 +42,21 @@ public final class DynamicBucketAssigner {
         CoreOptions options = table.coreOptions();
         long rowsPerBucket = options.dynamicBucketTargetRowNum();
         int maxBuckets = options.dynamicBucketMaxBuckets();
-        int spread = Math.min(maxAssigners(table.schema()), channels);
+        int assigners = Math.min(maxAssigners(table.schema()), channels);
         this.assigner = mode == WriteMode.OVERWRITE
-                ? new SimpleHashBucketAssigner(spread, channel, rowsPerBucket, maxBuckets)
+                ? new SimpleHashBucketAssigner(assigners, channel, rowsPerBucket, maxBuckets)
                 : new HashBucketAssigner(
                         table.snapshotManager(),
                         commitUser,
                         table.store().newIndexFileHandler(),
                         channels,
-                        spread,
+                        assigners,
                         channel,
                         rowsPerBucket,
                         maxBuckets);
     }
 
-    /** The most channels that one partition's keys may spread over. Each of them opens a bucket of its own. */
+    /** The most assigners that one partition's keys may spread over. Each of them opens a bucket of its own. */
     static int maxAssigners(TableSchema schema) {
         CoreOptions options = CoreOptions.fromMap(schema.options());
         Integer initial = options.dynamicBucketInitialBuckets();
@@ -83,14 +83,14 @@ public final class DynamicBucketAssigner {
         }
         var loaded =
                 (Map<BinaryRow, PartitionIndex>) PaimonFields.get(HashBucketAssigner.class, "partitionIndex", assigner);
-        SnapshotWatch.Changes news = watch.look();
+        SnapshotWatch.Changes changes = watch.look();
         Set<BinaryRow> changed = new HashSet<>();
-        for (Snapshot snapshot : news.snapshots()) {
+        for (Snapshot snapshot : changes.snapshots()) {
             if (!loaded.isEmpty() && !snapshot.commitUser().equals(commitUser)) {
                 changed.addAll(KeyIndexChanges.partitions(table, snapshot));
             }
         }
-        if (news.complete() && changed.isEmpty()) {
+        if (changes.complete() && changed.isEmpty()) {
             return;
         }
         long committed = table.snapshotManager()
@@ -98,7 +98,7 @@ public final class DynamicBucketAssigner {
                 .map(Snapshot::commitIdentifier)
                 .orElse(Long.MIN_VALUE);
         loaded.entrySet()
-                .removeIf(partition -> (!news.complete() || changed.contains(partition.getKey()))
+                .removeIf(partition -> (!changes.complete() || changed.contains(partition.getKey()))
                         && !partition.getValue().accessed
                         && partition.getValue().lastAccessedCommitIdentifier <= committed);
         if (!Collections.disjoint(changed, loaded.keySet())) {

@@ -1,6 +1,5 @@
 package dev.lakeferry.sink.engine;
 
-import org.apache.flink.table.types.logical.LogicalType;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import java.util.HashSet;
 import java.util.List;
@@ -10,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.SpecialFields;

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.engine;
 
 import dev.lakeferry.sink.internal.row.RowEncoder;
+import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.table.data.RowData;
@@ -66,6 +67,11 @@ public final class RowRouter {
     /** The one writer that owns a bucket. A partition's buckets go round the writers evenly. */
     public static int writerOf(int partitionHash, int bucket, int writers) {
         return (Math.floorMod(partitionHash, writers) + bucket) % writers;
+    }
+
+    /** Tells, by partition and bucket, what one of the writers owns. */
+    public static BiPredicate<BinaryRow, Integer> ownedBy(int writer, int writers) {
+        return (partition, bucket) -> writerOf(partition.hashCode(), bucket, writers) == writer;
     }
 
     /** Encodes a row and notes its partition and bucket. The result is valid until the next call. */

@@ -3,7 +3,6 @@ package dev.lakeferry.source.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.internal.filter.RowFilter;
 import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.model.Filters;

@@ -24,7 +24,7 @@ import org.apache.paimon.operation.RestoreFiles;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
-/** What a bucket holds, as a writer sees it, and what commits make of that. */
+/** The data and index files of one bucket. {@link TrackedWriters} applies commits to it, to predict the table's. */
 final class BucketFiles {
     private final Map<BucketLayout.File, DataFileMeta> files = new LinkedHashMap<>();
     private final List<IndexFileMeta> vectors = new ArrayList<>();

@@ -13,7 +13,9 @@ import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a job has left in a table's snapshots. Each of its snapshots names the job. A restore also leaves a
+ * Reads what a job has left in a table's snapshots, for the committer and for a restore.
+ *
+ * <p>Each of its snapshots names the job. A restore also leaves a
  * <i>mark</i>: an empty snapshot, under the new run's user and the restored checkpoint's id, which says that the table
  * holds that checkpoint whole and that this run now owns the job.
  */
@@ -78,6 +80,21 @@ final class CommitHistory {
     static long latestId(SnapshotManager snapshots) {
         Long id = snapshots.latestSnapshotId();
         return id == null ? 0 : id;
+    }
+
+    /** The newest snapshot of a commit user, or null. */
+    static @Nullable Snapshot latestOf(SnapshotManager snapshots, String user) {
+        return newest(
+                snapshots,
+                0,
+                latestId(snapshots),
+                snapshot -> snapshot.commitUser().equals(user));
+    }
+
+    /** The id of that snapshot, or 0. */
+    static long latestIdOf(SnapshotManager snapshots, String user) {
+        Snapshot snapshot = latestOf(snapshots, user);
+        return snapshot == null ? 0 : snapshot.id();
     }
 
     /** The newest snapshot that has expired, or 0. */

@@ -12,9 +12,12 @@ import org.apache.paimon.manifest.ManifestCommittable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.TableCommitImpl;
 import org.apache.paimon.utils.SnapshotManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Brings a table up to a restored checkpoint, or refuses before it changes anything. It may crash and run again.
+ * The sink's committer calls it, or its pre-commit operator where the committer has no state.
  *
  * <p>Only new files are committed. Pending compactions are dropped: one may rest on another that a crash left out, or
  * conflict with another job's, and the new writers redo what is owed.
@@ -22,6 +25,7 @@ import org.apache.paimon.utils.SnapshotManager;
 @Internal
 @SuppressWarnings("try") // Paimon's close() declares Exception.
 public final class CommitRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(CommitRecovery.class);
     static final String START_AFRESH =
             "give the sink a new uid and allow non-restored state, which drops its pending files and may repeat rows";
 
@@ -90,11 +94,7 @@ public final class CommitRecovery {
     }
 
     private long committedOf(StockSinkHandover handover) {
-        Snapshot theirs = CommitHistory.newest(
-                snapshots,
-                0,
-                CommitHistory.latestId(snapshots),
-                snapshot -> snapshot.commitUser().equals(handover.commitUser()));
+        Snapshot theirs = CommitHistory.latestOf(snapshots, handover.commitUser());
         long committed = theirs == null ? Committable.NONE : theirs.commitIdentifier();
         if (handover.isOutrunBy(committed)) {
             throw olderThanTable(committed);
@@ -173,6 +173,11 @@ public final class CommitRecovery {
             }
             throw e;
         }
+        LOG.info(
+                "Committed the pending files of checkpoint {} to {} as snapshot {}.",
+                files.identifier(),
+                table.name(),
+                CommitHistory.latestIdOf(snapshots, user));
     }
 
     private void mark(Committable.Origin origin) throws Exception {
@@ -180,6 +185,12 @@ public final class CommitRecovery {
             commit.commit(new ManifestCommittable(
                     restoredId, null, List.of(), CommitHistory.markProperties(origin.job(), origin.commitUser())));
         }
+        LOG.info(
+                "Restored checkpoint {} into {}, which snapshot {} marks. The job goes on as commit user {}.",
+                restoredId,
+                table.name(),
+                CommitHistory.latestIdOf(snapshots, commitUser),
+                commitUser);
     }
 
     private Refusal olderThanTable(long committed) {

@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.internal.paimon.Bucket;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.WriteResult;
@@ -28,8 +29,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Turns each of one run's committables into one Paimon commit, in order. Before every attempt it reads from the table
- * how far the run has got, so an attempt whose outcome is unknown is never applied twice.
+ * Turns each of a run's committables into one Paimon commit, in order, for the sink's {@code PaimonCommitter}. A run is
+ * one submission of the job. Before every attempt it reads from the table how far the run has got, so an attempt whose
+ * outcome is unknown is never applied twice.
  */
 @Internal
 @SuppressWarnings("try") // Paimon's close() declares Exception.
@@ -37,6 +39,7 @@ public final class GlobalCommitter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(GlobalCommitter.class);
     private static final int ATTEMPTS = 3;
 
+    private final TableAccess access;
     private final FileStoreTable table;
     private final String commitUser;
     private final @Nullable Map<String, String> overwrite;
@@ -46,7 +49,7 @@ public final class GlobalCommitter implements AutoCloseable {
     private final Set<Bucket> leftOut = new HashSet<>();
 
     private TableCommitImpl commit;
-    private long seen;
+    private long checkedUpTo;
     private @Nullable Snapshot newest;
     private @Nullable Long watermark;
 
@@ -56,12 +59,17 @@ public final class GlobalCommitter implements AutoCloseable {
      * @param overwrite the partitions that the commit replaces, in Paimon's terms, or null to add to the table
      */
     public GlobalCommitter(
-            FileStoreTable table, String commitUser, long startSnapshot, @Nullable Map<String, String> overwrite) {
+            TableAccess access,
+            FileStoreTable table,
+            String commitUser,
+            long startSnapshot,
+            @Nullable Map<String, String> overwrite) {
+        this.access = access;
         this.table = table;
         this.commitUser = commitUser;
         this.overwrite = overwrite;
-        this.lastCompaction = new LastCompaction(table, commitUser);
-        this.seen = startSnapshot;
+        this.lastCompaction = new LastCompaction(access, table, commitUser);
+        this.checkedUpTo = startSnapshot;
         this.commit = table.newCommit(commitUser);
     }
 
@@ -78,12 +86,22 @@ public final class GlobalCommitter implements AutoCloseable {
             noteLeftOut(compactions);
         }
         for (int attempt = 1; !tryCommit(committable, forced, compactions, attempt); attempt++) {
-            // Paimon's commit keeps a failure of its upkeep, and throws it again for ever.
+            // Paimon's commit keeps a failure of its background work, such as expiry, and throws it again for ever.
             IOUtils.closeQuietly(commit);
             commit = table.newCommit(commitUser);
         }
         // Notes the new snapshot, so that a rollback of it is found out.
-        landed(committable);
+        Snapshot snapshot = landed(committable);
+        if (snapshot != null && (!committable.messages().isEmpty() || overwrite != null)) {
+            LOG.info(
+                    "{} checkpoint {} to {} as snapshot {}: {} new data files of {} bytes.",
+                    fresh ? "Committed" : "Had already committed",
+                    committable.checkpointId(),
+                    access,
+                    snapshot.id(),
+                    Commits.dataFiles(committable.messages()).count(),
+                    Commits.bytes(committable.messages()));
+        }
         watermark = committable.watermark();
         if (committable.last()) {
             lastCompaction.redo(leftOut);
@@ -110,7 +128,10 @@ public final class GlobalCommitter implements AutoCloseable {
             if (landed == null ? !committable.hasNewFiles() : landed.commitKind() != Snapshot.CommitKind.COMPACT) {
                 List<WriteResult> admitted = guard.admitted();
                 if (admitted.size() < compactions.size()) {
-                    LOG.info("Left out a compaction of {}: another job has changed its buckets.", table.name());
+                    LOG.warn(
+                            "Left out a compaction of {} from checkpoint {}: another job has changed its buckets. Trying again without it.",
+                            access,
+                            committable.checkpointId());
                     noteLeftOut(compactions);
                     return tryCommit(committable, forced, admitted, attempt);
                 }
@@ -124,7 +145,13 @@ public final class GlobalCommitter implements AutoCloseable {
             if (attempt == ATTEMPTS) {
                 throw e;
             }
-            LOG.warn("The commit of {} to {} failed. Trying again.", committable, table.name());
+            LOG.warn(
+                    "The commit of checkpoint {} to {} failed at attempt {} of {}. Trying again.",
+                    committable.checkpointId(),
+                    access,
+                    attempt,
+                    ATTEMPTS,
+                    access.failure("commit to", e));
             return false;
         }
     }
@@ -139,26 +166,26 @@ public final class GlobalCommitter implements AutoCloseable {
         // so only an overwrite, which is never restored, may take another than its checkpoint's.
         long id = committable.checkpointId();
         long full = committable.last() ? Commits.nextFullIdentifier(table.coreOptions(), id) : id;
-        boolean apart = full != id && overwrite == null;
+        boolean compactionApart = full != id && overwrite == null;
 
         Snapshot landed = landed(committable);
         List<CommitMessage> messages = new ArrayList<>();
         if (landed == null) {
             messages.addAll(Commits.newFiles(committable.messages()));
         }
-        if (!apart) {
+        if (!compactionApart) {
             compactions.forEach(compaction -> messages.add(compaction.message()));
         }
         if (landed == null || landed.commitKind() != Snapshot.CommitKind.COMPACT) {
             var manifest = new ManifestCommittable(
-                    apart ? id : full,
+                    compactionApart ? id : full,
                     committable.watermark(),
                     messages,
                     CommitHistory.commitProperties(committable.origin().job()));
             commit.withOverwrite(landed == null ? overwrite : null).ignoreEmptyCommit(landed != null || !forced);
             guard.during(commit, () -> commit.commit(manifest));
         }
-        if (apart) {
+        if (compactionApart) {
             lastCompaction.commit(compactions);
         }
     }
@@ -170,7 +197,10 @@ public final class GlobalCommitter implements AutoCloseable {
                     "another job has compacted the same files. The rows are committed, and a restart goes on from them. Set write-only=true on this sink to leave compaction to that job.",
                     conflict);
         }
-        LOG.info("Left out a compaction of {}: another job has replaced its files.", table.name());
+        LOG.info(
+                "Left out a compaction of {} from checkpoint {}: another job has replaced its files.",
+                access,
+                committable.checkpointId());
     }
 
     /** The latest of this committable's snapshots, or null. Refuses to go on once another run owns the job. */
@@ -178,7 +208,7 @@ public final class GlobalCommitter implements AutoCloseable {
         long latest = CommitHistory.latestId(table.snapshotManager());
         String job = committable.origin().job();
         Snapshot found = CommitHistory.newest(
-                table.snapshotManager(), seen, latest, snapshot -> CommitHistory.isOf(snapshot, job));
+                table.snapshotManager(), checkedUpTo, latest, snapshot -> CommitHistory.isOf(snapshot, job));
         Snapshot own = found == null ? newest : found;
         if (own != null && !own.commitUser().equals(commitUser)) {
             throw new Refusal(
@@ -190,7 +220,7 @@ public final class GlobalCommitter implements AutoCloseable {
                     "Cannot commit to %s: it was rolled back past this job's snapshot %s. Restore a savepoint from before that."
                             .formatted(table.name(), own.id()));
         }
-        seen = latest;
+        checkedUpTo = latest;
         newest = own;
         return own != null && own.commitIdentifier() >= committable.checkpointId() ? own : null;
     }

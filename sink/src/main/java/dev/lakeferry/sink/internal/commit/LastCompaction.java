@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.paimon.Bucket;
 import dev.lakeferry.sink.internal.state.WriteResult;
@@ -9,6 +10,8 @@ import java.util.Set;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.TableCommitImpl;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Commits compactions at the end of input, as a batch job of any other engine would: under the identifier {@code
@@ -17,12 +20,15 @@ import org.apache.paimon.table.sink.TableCommitImpl;
  */
 @SuppressWarnings("try") // Paimon's close() declares Exception.
 final class LastCompaction {
+    private static final Logger LOG = LoggerFactory.getLogger(LastCompaction.class);
     private static final int ATTEMPTS = 5;
 
+    private final TableAccess access;
     private final FileStoreTable table;
     private final String commitUser;
 
-    LastCompaction(FileStoreTable table, String runUser) {
+    LastCompaction(TableAccess access, FileStoreTable table, String runUser) {
+        this.access = access;
         this.table = table;
         this.commitUser = runUser + "-compaction";
     }
@@ -34,6 +40,10 @@ final class LastCompaction {
             try (TableCommitImpl commit = table.newCommit(commitUser)) {
                 new CommitGuard(table, compactions).during(commit, () -> commit.commit(Long.MAX_VALUE, messages));
             }
+            LOG.info(
+                    "Committed the last compaction of {} as snapshot {}.",
+                    access,
+                    CommitHistory.latestIdOf(table.snapshotManager(), commitUser));
         }
     }
 
@@ -52,6 +62,7 @@ final class LastCompaction {
                 if (attempt == ATTEMPTS) {
                     throw e;
                 }
+                LOG.warn("The last compaction of {} failed. Trying again.", access, access.failure("compact", e));
             }
         }
     }

@@ -10,8 +10,9 @@ import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a restored job's rows back until the table has the restored checkpoint. A writer that opened sooner would
- * reuse the sequence numbers of the files still on their way, and an older value could win.
+ * Holds a restored job's rows back until the table has the restored checkpoint. The sink's first operator that reads
+ * the table waits here. A writer that opened sooner would reuse the sequence numbers of the files still on their way,
+ * and an older value could win.
  */
 @Internal
 public final class RestoreGate {

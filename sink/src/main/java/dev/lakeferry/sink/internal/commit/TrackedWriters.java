@@ -29,12 +29,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The {@link BucketWriters} of a sink, kept true to a table that other jobs may compact, overwrite or roll back.
+ * Wraps the {@link BucketWriters} of the sink's writer, and keeps them right while other jobs compact, overwrite or
+ * roll back the table.
  *
- * <p>It remembers what each bucket's writer takes the bucket to hold. Before a checkpoint's first row and before its
- * flush it looks for other jobs' snapshots. After one, it works out what each bucket will hold once this job's pending
- * commits have landed, and opens anew every writer that believes otherwise. The committer leaves out a compaction by
- * the same {@link BucketLayout#admits rule}, so a change that comes after the flush is mended at the next checkpoint.
+ * <p>It remembers which files each bucket's writer thinks that the bucket has. Before a checkpoint's first row, and
+ * before its flush, it looks for other jobs' snapshots. If there is one, it works out what each bucket will hold once
+ * this job's pending commits have landed, and reopens every writer that thinks otherwise. The committer leaves out a
+ * compaction by the same {@link BucketLayout#admits rule}, so a change that comes after the flush is repaired at the
+ * next checkpoint.
  */
 @Internal
 public final class TrackedWriters implements AutoCloseable {
@@ -52,17 +54,17 @@ public final class TrackedWriters implements AutoCloseable {
     private final boolean tracked;
     private final boolean writeOnly;
     private final SnapshotWatch watch;
-    private final Map<Bucket, BucketFiles> believed = new HashMap<>();
+    private final Map<Bucket, BucketFiles> writerView = new HashMap<>();
     private final Map<Bucket, List<Pending>> pending = new HashMap<>();
 
     /** The rows of writers that were closed, for the next commit. */
-    private final List<CommitMessageImpl> salvaged = new ArrayList<>();
+    private final List<CommitMessageImpl> fromClosedWriters = new ArrayList<>();
 
     private long handedOver = Committable.NONE;
     private long landed = Committable.NONE;
-    private boolean suspect;
-    private long suspectUpTo = Committable.NONE;
-    private boolean looked;
+    private boolean mustCompare;
+    private long compareUpTo = Committable.NONE;
+    private boolean caughtUp;
 
     public TrackedWriters(FileStoreTable table, String commitUser, WriteMode mode, String[] spillFolders) {
         this.table = table;
@@ -72,16 +74,16 @@ public final class TrackedWriters implements AutoCloseable {
         this.writeOnly = table.coreOptions().writeOnly();
         this.watch = new SnapshotWatch(table.snapshotManager());
         if (tracked) {
-            writers.restoreThrough(new Restore());
+            writers.restoreThrough(new PendingAwareRestore());
         }
     }
 
     /** See {@link BucketWriters#write}. */
     public void write(InternalRow row, int bucket) throws Exception {
-        if (!looked) {
+        if (!caughtUp) {
             // A row takes its sequence number now, and it must be above those of the table's rows.
             catchUp();
-            looked = true;
+            caughtUp = true;
         }
         writers.write(row, bucket);
     }
@@ -113,32 +115,32 @@ public final class TrackedWriters implements AutoCloseable {
         writers.close();
     }
 
-    /** Returns the snapshot that the writers are now true to. */
+    /** Reopens the writers that another job has outdated. Returns the snapshot that all of them now agree with. */
     private long catchUp() throws Exception {
         if (!tracked) {
             return Long.MAX_VALUE;
         }
-        look();
+        readNewSnapshots();
         long snapshot = watch.seenId();
-        if (suspect) {
-            // What becomes of the commits that were pending at the change is only foreseen, so it is checked again.
-            suspect = pending.values().stream().flatMap(List::stream).anyMatch(p -> p.identifier() <= suspectUpTo);
-            Map<Bucket, BucketFiles> actual = BucketFiles.read(table, watch.seen(), believed.keySet());
+        if (mustCompare) {
+            // The outcome of commits that were pending at the change is only predicted, so compare until they are done.
+            mustCompare = pending.values().stream().flatMap(List::stream).anyMatch(p -> p.identifier() <= compareUpTo);
+            Map<Bucket, BucketFiles> actual = BucketFiles.read(table, watch.seen(), writerView.keySet());
             actual.forEach(this::applyPending);
             for (var bucket : actual.entrySet()) {
-                mend(bucket.getKey(), bucket.getValue());
+                reopenIfStale(bucket.getKey(), bucket.getValue());
             }
         }
-        if (!suspect) {
-            believed.keySet().removeIf(bucket -> !writers.isOpen(bucket) && !pending.containsKey(bucket));
+        if (!mustCompare) {
+            writerView.keySet().removeIf(bucket -> !writers.isOpen(bucket) && !pending.containsKey(bucket));
         }
         return snapshot;
     }
 
-    private void look() {
-        SnapshotWatch.Changes news = watch.look();
-        boolean changed = !news.complete();
-        for (Snapshot snapshot : news.snapshots()) {
+    private void readNewSnapshots() {
+        SnapshotWatch.Changes changes = watch.look();
+        boolean changed = !changes.complete();
+        for (Snapshot snapshot : changes.snapshots()) {
             boolean own = snapshot.commitUser().equals(commitUser);
             changed |= switch (snapshot.commitKind()) {
                 case APPEND -> !own;
@@ -148,12 +150,12 @@ public final class TrackedWriters implements AutoCloseable {
                 default -> true;
             };
             if (own) {
-                settle(snapshot);
+                dropCommitted(snapshot);
             }
         }
         if (changed) {
-            suspect = true;
-            suspectUpTo = handedOver;
+            mustCompare = true;
+            compareUpTo = handedOver;
         }
     }
 
@@ -161,7 +163,7 @@ public final class TrackedWriters implements AutoCloseable {
      * A commit's new files land first, and its compactions in a later snapshot or never. It also holds what was handed
      * over for aborted checkpoints before it.
      */
-    private void settle(Snapshot own) {
+    private void dropCommitted(Snapshot own) {
         long decided = own.commitKind() == Snapshot.CommitKind.APPEND ? landed : own.commitIdentifier();
         landed = own.commitIdentifier();
         pending.values()
@@ -181,13 +183,13 @@ public final class TrackedWriters implements AutoCloseable {
                 files.apply(compaction);
             }
         }
-        salvaged.stream()
+        fromClosedWriters.stream()
                 .filter(message -> Bucket.of(message).equals(bucket))
                 .forEach(message -> files.apply(message.newFilesIncrement()));
     }
 
-    private void mend(Bucket bucket, BucketFiles actual) throws Exception {
-        BucketFiles before = Objects.requireNonNull(believed.get(bucket));
+    private void reopenIfStale(Bucket bucket, BucketFiles actual) throws Exception {
+        BucketFiles before = Objects.requireNonNull(writerView.get(bucket));
         boolean sameKeys = before.keyIndexName().equals(actual.keyIndexName());
         if (sameKeys
                 && (writeOnly
@@ -201,10 +203,10 @@ public final class TrackedWriters implements AutoCloseable {
             throw KeyIndexChanges.reassigned();
         }
         if (rows != null) {
-            salvaged.add(rows);
+            fromClosedWriters.add(rows);
             actual.apply(rows.newFilesIncrement());
         }
-        believed.put(bucket, actual);
+        writerView.put(bucket, actual);
         if (BucketWriters.dependsOnCompaction(table.coreOptions())) {
             writers.compact(bucket);
         }
@@ -212,10 +214,11 @@ public final class TrackedWriters implements AutoCloseable {
 
     private List<WriteResult> handOver(long identifier, long snapshot, List<CommitMessage> flushed) {
         List<WriteResult> written = new ArrayList<>();
-        salvaged.forEach(rows -> written.add(new WriteResult(rows, null, snapshot)));
-        salvaged.clear();
+        fromClosedWriters.forEach(rows -> written.add(new WriteResult(rows, null, snapshot)));
+        fromClosedWriters.clear();
         for (CommitMessage message : flushed) {
-            written.add(new WriteResult(message, tracked ? believe((CommitMessageImpl) message) : null, snapshot));
+            written.add(
+                    new WriteResult(message, tracked ? updateWriterView((CommitMessageImpl) message) : null, snapshot));
         }
         if (tracked) {
             for (WriteResult files : written) {
@@ -224,13 +227,13 @@ public final class TrackedWriters implements AutoCloseable {
             }
         }
         handedOver = identifier;
-        looked = false;
+        caughtUp = false;
         return written;
     }
 
     /** Follows a writer, which goes on as if the message were committed. Returns the basis of its compaction. */
-    private @Nullable String believe(CommitMessageImpl message) {
-        BucketFiles files = Objects.requireNonNull(believed.get(Bucket.of(message)));
+    private @Nullable String updateWriterView(CommitMessageImpl message) {
+        BucketFiles files = Objects.requireNonNull(writerView.get(Bucket.of(message)));
         files.apply(message.newFilesIncrement());
         if (writeOnly) {
             files.forgetOlderFiles();
@@ -244,7 +247,7 @@ public final class TrackedWriters implements AutoCloseable {
     }
 
     /** Gives a new writer the bucket as it will be once this job's pending commits have landed. */
-    private final class Restore implements WriteRestore {
+    private final class PendingAwareRestore implements WriteRestore {
         @Override
         public long latestCommittedIdentifier(String user) {
             return landed;
@@ -253,7 +256,7 @@ public final class TrackedWriters implements AutoCloseable {
         @Override
         public RestoreFiles restoreFiles(
                 BinaryRow partition, int number, boolean keyIndex, boolean vectors, boolean otherIndexes) {
-            look();
+            readNewSnapshots();
             RestoreFiles stored = watch.seen() == null
                     ? RestoreFiles.empty()
                     : writers.restoreAt(watch.seenId())
@@ -261,7 +264,7 @@ public final class TrackedWriters implements AutoCloseable {
             var bucket = new Bucket(partition, number);
             BucketFiles files = BucketFiles.of(stored);
             applyPending(bucket, files);
-            believed.put(bucket, files);
+            writerView.put(bucket, files);
             return files.replacing(stored);
         }
     }

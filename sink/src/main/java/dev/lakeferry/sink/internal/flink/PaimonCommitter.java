@@ -73,7 +73,11 @@ public final class PaimonCommitter implements Committer<Committable> {
         if (global == null) {
             SinkSettings.Overwrite overwrite = plan.settings().overwrite();
             global = new GlobalCommitter(
-                    table, commitUser, plan.startSnapshot(), overwrite == null ? null : overwrite.partition());
+                    plan.settings().table(),
+                    table,
+                    commitUser,
+                    plan.startSnapshot(),
+                    overwrite == null ? null : overwrite.partition());
         }
         return global.commit(committable);
     }

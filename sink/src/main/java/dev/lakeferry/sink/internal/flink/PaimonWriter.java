@@ -23,7 +23,7 @@ import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one channel's buckets, and hands their new files to {@link PreCommitOperator}. It has no state.
+ * The sink's writer. It writes the buckets that its subtask owns, and hands their new files to {@link PreCommitOperator}. It has no state.
  *
  * @param <T> what the user's stream holds. Sink V2 has no type for what the pre-write topology makes of it, which here
  *     is {@link WriterInput}
@@ -102,10 +102,8 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResul
                 open.table(), commitUser, plan.mode(), begin.spillFolders().toArray(String[]::new));
         WrittenPartitions restored = begin.restored();
         if (!restored.equals(WrittenPartitions.NONE)) {
-            writers()
-                    .resumeCompaction((partition, bucket) -> restored.contains(partition.hashCode())
-                            && RowRouter.writerOf(partition.hashCode(), bucket, task.getNumberOfParallelSubtasks())
-                                    == task.getIndexOfThisSubtask());
+            var owned = RowRouter.ownedBy(task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks());
+            writers().resumeCompaction(owned.and((partition, bucket) -> restored.contains(partition.hashCode())));
         }
     }
 

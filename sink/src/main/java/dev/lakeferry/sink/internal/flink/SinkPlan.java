@@ -111,9 +111,10 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
         return new RestoreGate(open.table(), commitUser(job), startSnapshot);
     }
 
-    /** Names the table and hides its secrets. A refusal is ours, and passes as it is. */
+    /** Names the table and hides its secrets. A refusal is ours: it is logged, and passes as it is. */
     IOException failure(String action, Exception cause) {
         if (cause instanceof Refusal refusal) {
+            LOG.warn("Refused to {} {}. {}", action, settings.table(), refusal.getMessage());
             throw refusal;
         }
         return settings.table().failure(action, cause);

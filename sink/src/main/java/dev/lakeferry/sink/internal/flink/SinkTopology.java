@@ -37,7 +37,7 @@ import org.apache.flink.util.function.SerializableFunction;
 import org.apache.paimon.table.BucketMode;
 
 /**
- * Lays out the operators around the writer and the committer:
+ * Lays out the operators around the writer and the committer, when Flink asks {@code PaimonSink} for them:
  *
  * <pre>
  * Encode = [Assign buckets =] Feed - Writer = Pre-commit = Committer      (= is a shuffle)
@@ -77,11 +77,11 @@ public final class SinkTopology {
         if (RowRouter.needsShuffle(plan.schema())) {
             rows = rows.partitionCustom(RowRouter.toWriters(), row -> row);
         }
-        var fed = rows.transform("Feed", WriterInput.TYPE, new WriterContextOperator(plan, !dynamic))
+        var withContext = rows.transform("Feed", WriterInput.TYPE, new WriterContextOperator(plan, !dynamic))
                 .uid(dynamic ? SinkStates.WRITER_CONTEXT : SinkStates.GATE);
         // Flink 1.20 starts a new chain at such an operator.
-        ((PhysicalTransformation<?>) fed.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
-        return (DataStream<T>) fed.forward();
+        ((PhysicalTransformation<?>) withContext.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
+        return (DataStream<T>) withContext.forward();
     }
 
     public static DataStream<CommittableMessage<Committable>> beforeCommitter(
@@ -112,30 +112,31 @@ public final class SinkTopology {
     /** Gives the sink the table's parallelism and a uid, unless the user has. Its operators' uids derive from that. */
     private static Transformation<?> configure(Sink<?> sink, SinkPlan plan, StreamExecutionEnvironment env) {
         List<Transformation<?>> uses = env.getTransformations().stream()
-                .filter(step -> step instanceof SinkTransformation<?, ?> candidate && sink.equals(candidate.getSink()))
+                .filter(transformation -> transformation instanceof SinkTransformation<?, ?> candidate
+                        && sink.equals(candidate.getSink()))
                 .toList();
         if (uses.size() != 1) {
             throw new IllegalArgumentException(
                     "Cannot use one sink for %s in %s places of a job. Build a sink for each call of sinkTo, or union the streams."
                             .formatted(plan.settings().table(), uses.size()));
         }
-        Transformation<?> step = uses.get(0);
+        Transformation<?> transformation = uses.get(0);
         String parallelism = plan.schema().options().get(TableSupport.PARALLELISM.key());
-        if (parallelism != null && !step.isParallelismConfigured()) {
-            step.setParallelism(Integer.parseInt(parallelism.strip()));
+        if (parallelism != null && !transformation.isParallelismConfigured()) {
+            transformation.setParallelism(Integer.parseInt(parallelism.strip()));
         }
-        if (step.getUid() == null) {
+        if (transformation.getUid() == null) {
             Set<String> taken = env.getTransformations().stream()
                     .map(Transformation::getUid)
                     .collect(Collectors.toSet());
-            String first = SinkStates.defaultSinkUid(plan.tableName());
+            String first = "paimon-sink " + plan.tableName();
             String uid = first;
             for (int n = 2; taken.contains(uid); n++) {
                 uid = first + " " + n;
             }
-            step.setUid(uid);
+            transformation.setUid(uid);
         }
-        return step;
+        return transformation;
     }
 
     private static RowType rowType(SinkSettings settings, DataStream<?> input) {

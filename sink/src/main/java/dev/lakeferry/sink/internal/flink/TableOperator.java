@@ -9,7 +9,7 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** An operator of the sink that opens the table if it needs to, and closes it. */
+/** The base of the sink's own operators. It opens the table at first use, and closes it with the operator. */
 abstract class TableOperator<I, O> extends AbstractStreamOperator<O> implements OneInputStreamOperator<I, O> {
     private static final long serialVersionUID = 1L;
     private static final Duration GATE_TIMEOUT = Duration.ofMinutes(10);

@@ -19,8 +19,8 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands before each writer and does what a Sink V2 writer cannot: it holds state that every subtask sees, and knows
- * the checkpoint's id and the folders to spill to.
+ * The operator "Feed", chained before each {@link PaimonWriter}. It does what a Sink V2 writer cannot: it holds state
+ * that every subtask sees, and tells the writer the checkpoint's id and the folders to spill to.
  */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
 final class WriterContextOperator extends TableOperator<WriterInput, WriterInput> implements BoundedOneInput {
@@ -105,7 +105,8 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
                 .collect(Collectors.toCollection(HashSet::new));
     }
 
-    /** Any input has passed the gate. A restore that left no list, as from a converted savepoint, covers all. */
+    /** Sends {@link Begin} once. Input comes only after a restore is finished, so the table may be read by now. If the
+     * restored state lists no partitions, as in a converted savepoint, all of them count as written. */
     private void begin() throws Exception {
         if (begun) {
             return;

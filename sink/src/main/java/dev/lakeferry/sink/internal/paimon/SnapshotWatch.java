@@ -10,7 +10,7 @@ import org.apache.paimon.Snapshot;
 import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a table's snapshots, so that a task can tell whether another job has changed what it remembers. */
+/** Follows a table's snapshots, so that a writer or a bucket assigner can tell whether another job has committed. */
 @Internal
 public final class SnapshotWatch {
 

@@ -10,7 +10,7 @@ import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.DataTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** A column of text or bytes. */
+/** Encodes a Parquet column of text or bytes. */
 final class BytesEncoder extends ColumnEncoder {
     private final boolean text;
     private final ByteStrings values = new ByteStrings();

@@ -14,7 +14,10 @@ import org.apache.paimon.statistics.SimpleColStatsCollector;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Paimon's Parquet format, but for who encodes the pages. The files have the same schema, encodings and statistics. */
+/**
+ * Paimon's Parquet format, with {@link ColumnarWriter} in place of its writer. The files have the same schema,
+ * encodings and statistics.
+ */
 @Internal
 public final class ColumnarFormat extends FileFormat {
 

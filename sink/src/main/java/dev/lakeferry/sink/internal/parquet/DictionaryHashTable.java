@@ -2,7 +2,10 @@ package dev.lakeferry.sink.internal.parquet;
 
 import java.util.Arrays;
 
-/** The hash table of a dictionary, with open addressing. It numbers the entries, and its user holds and compares them. */
+/**
+ * Finds a value in the dictionary of a {@link ColumnEncoder}, by open addressing. It only numbers the entries: the
+ * encoder holds and compares them.
+ */
 final class DictionaryHashTable {
     private static final long MIXER = 0x9E3779B97F4A7C15L;
 

@@ -3,7 +3,7 @@ package dev.lakeferry.sink.internal.parquet;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Room to encode one page in, which the columns of a row group take turns to use. */
+/** Working memory for encoding one page, which the columns of a {@link RowGroup} take turns to use. */
 final class PageBuffers {
     private int[] ints = {};
     private ByteBuffer bytes = ByteBuffer.allocate(0);

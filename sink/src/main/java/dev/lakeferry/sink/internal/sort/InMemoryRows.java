@@ -10,7 +10,10 @@ import org.apache.paimon.memory.MemorySegment;
 import org.apache.paimon.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** One bucket's rows in memory, as entries in chunks. An address is a chunk's number and an aligned offset in it. */
+/**
+ * The part of a {@link SortBuffer} that is in memory: {@link SortEntries} in chunks of bytes. A row's address is its
+ * chunk's number and its aligned offset in that chunk.
+ */
 final class InMemoryRows {
     private static final int OFFSET_BITS = Integer.numberOfTrailingZeros(SortedRun.BLOCK_BYTES / SortEntries.ALIGNMENT);
     /** As much as addresses can span. */

@@ -11,8 +11,8 @@ import org.apache.paimon.types.DataTypeChecks;
 import org.apache.paimon.types.DecimalType;
 
 /**
- * One key column as digits of 64 bits. Of two values, the one with the lower unsigned digit is the lower. If the digits
- * are equal, {@link #after} says what tells them apart.
+ * Reads one key column as digits of 64 bits, for {@link RadixSorter}. Of two values, the one with the lower unsigned
+ * digit is the lower. If the digits are equal, {@link #after} says what tells them apart.
  */
 interface KeyDigits {
     /** The bytes of a string in one digit. The last byte says how many are left, up to one more than these. */

@@ -4,7 +4,10 @@ import java.util.stream.IntStream;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.BinaryRow;
 
-/** Sorts the addresses of held rows: by radix on the keys' digits, and where those tie, with Paimon's comparator. */
+/**
+ * Sorts the addresses of {@link InMemoryRows}: by radix on the keys' digits, and where those tie, with Paimon's
+ * comparator.
+ */
 final class RadixSorter {
     /** What a sort allocates for each row. */
     static final int BYTES_PER_ROW = 2 * (Long.BYTES + Integer.BYTES);

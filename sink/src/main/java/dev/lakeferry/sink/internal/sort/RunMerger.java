@@ -8,7 +8,7 @@ import org.apache.paimon.KeyValue;
 import org.apache.paimon.memory.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of several runs, in order. Each stays valid for as long as it is held. */
+/** Merges the sorted runs of a {@link SortBuffer} into one order. A row stays valid for as long as it is held. */
 final class RunMerger {
     private final RowOrder order;
     /** A heap, with the lowest row first. */

@@ -16,7 +16,10 @@ import org.apache.paimon.types.RowKind;
 import org.apache.paimon.utils.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** One bucket's rows since its last file: some in memory, and the rest in sorted runs on disk. A row is never encoded again. */
+/**
+ * Paimon's write buffer for one keyed bucket, in our faster version. It holds the rows since the bucket's last file,
+ * some in memory and the rest in sorted runs on disk, and never encodes a row again.
+ */
 final class SortBuffer implements WriteBuffer {
     private final SortBuffers shared;
     private final MemoryOwner writer;

@@ -18,7 +18,10 @@ import org.apache.paimon.mergetree.WriteBuffer;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** What the sort buffers of one writer's buckets share. When its memory is full, the fullest of them is emptied. */
+/**
+ * Makes the {@link SortBuffer} of each of a writer's buckets. When the memory that they share is full, it empties the
+ * fullest of them.
+ */
 @Internal
 public final class SortBuffers {
     private static final int FEWEST_PAGES = 3;

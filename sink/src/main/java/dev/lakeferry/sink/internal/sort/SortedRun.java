@@ -4,7 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Entries in order, a block at a time. */
+/** Rows in sorted order, from memory or from a spill file, which {@link RunMerger} reads a block at a time. */
 interface SortedRun extends Closeable {
     /** The size that blocks aim for. One with a larger entry holds only that. */
     int BLOCK_BYTES = 64 << 10;

@@ -13,7 +13,10 @@ import org.apache.paimon.compression.BlockCompressor;
 import org.apache.paimon.compression.BlockDecompressor;
 import org.jspecify.annotations.Nullable;
 
-/** A run on local disk. Each block follows its size and its stored size. */
+/**
+ * A {@link SortedRun} that a full {@link SortBuffer} wrote to local disk. Each block is preceded by its plain size and
+ * its stored size.
+ */
 record SpillFile(
         File file, int blocks, long bytes, @Nullable BlockCompressionFactory codec) {
 

@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** The stored form of a {@link Committable}. Flink keeps it in the committer's state until it is committed. */
+/** Serializes, for state, a {@link Committable}. Flink keeps it in the committer's state until it is committed. */
 @Internal
 public final class CommittableSerializer implements SimpleVersionedSerializer<Committable> {
     private static final int VERSION = 1;

@@ -8,7 +8,10 @@ import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** The form of a {@link Committable} on its way to the committer: the stored form, and then the compactions' bases. */
+/**
+ * Serializes a {@link Committable} on its way to the committer: as it is stored, and then each {@link
+ * WriteResult#basis}.
+ */
 @Internal
 public final class CommittableWire implements SimpleVersionedSerializer<Committable> {
     private final CommittableSerializer stored = new CommittableSerializer();

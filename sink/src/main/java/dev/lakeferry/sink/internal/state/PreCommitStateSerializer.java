@@ -8,7 +8,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.paimon.manifest.ManifestCommittable;
 
-/** The stored form of {@link PreCommitState}. */
+/** Serializes {@link PreCommitState} for checkpoints and savepoints. */
 @Internal
 public final class PreCommitStateSerializer implements SimpleVersionedSerializer<PreCommitState> {
     private static final int VERSION = 1;

@@ -42,13 +42,9 @@ public final class SinkStates {
 
     private SinkStates() {}
 
-    /** The uid of a sink that the user gave none, if it is the job's first for that table. */
-    public static String defaultSinkUid(String tableName) {
-        return "paimon-sink " + tableName;
-    }
-
     /**
-     * Writes the gate's state, and tells whether it was there already. It is broadcast state, as Flink cannot
+     * Writes the state of the gate, the operator that waits for the committer after a restore, and
+     * tells whether it was there already. It is broadcast state, as Flink cannot
      * checkpoint union state once some of an operator's subtasks have finished.
      */
     public static boolean openGate(OperatorStateStore store) throws Exception {

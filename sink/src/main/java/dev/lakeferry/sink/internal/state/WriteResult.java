@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One bucket's new files on their way from a writer, with what the writer knew of the table. It never reaches state.
  *
- * @param basis a digest of what the message's compaction built on, or null if there is none to check
+ * @param basis a digest of the bucket's files when the message's compaction was made, by which the committer tells
+ *     whether another job has changed them since; null if there is nothing to check
  * @param snapshot the latest that the writer had taken into account, or {@code Long.MAX_VALUE} if it builds on none
  */
 @Internal
@@ -32,7 +33,7 @@ public record WriteResult(CommitMessage message, @Nullable String basis, long sn
         return bases;
     }
 
-    /** The form between two tasks. */
+    /** Serializes it between two tasks. */
     @Internal
     public static final class Serializer implements SimpleVersionedSerializer<WriteResult> {
         private final CommitMessages messages = new CommitMessages();

@@ -18,7 +18,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers every writer's files, and publishes the step. There is one for the job. */
+/** Sync's last operator. It gathers every writer's files for a step, and has {@link StepCommitter} commit them. */
 @SuppressWarnings("try") // Flink's close() declares Exception.
 final class CommitFunction extends StepFunction {
     private static final long serialVersionUID = 1L;

@@ -12,7 +12,10 @@ import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.utils.KeyComparatorSupplier;
 
-/** Counts the keys in the new files of a load. A writer has merged the rows of each key, so what is missing were duplicates. */
+/**
+ * Counts the keys in the new files of a load, for {@link WriteFunction}. A writer merges the rows of each key, so the
+ * rows written less this count are the duplicates.
+ */
 final class DistinctKeys {
     private DistinctKeys() {}
 

@@ -13,8 +13,8 @@ import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.utils.SnapshotManager;
 
 /**
- * Makes a commit a compare-and-set. Left alone, Paimon puts a commit on top of whatever is the latest snapshot by then,
- * and two syncs that had both checked the position would both add their rows.
+ * Makes the commit of {@link StepCommitter} a compare-and-set. Left alone, Paimon puts a commit on top of whatever is
+ * the latest snapshot by then, and two syncs that had both checked the position would both add their rows.
  */
 @SuppressWarnings("try") // Paimon's close() declares Exception.
 final class ExactCommit extends CatalogEnvironment {

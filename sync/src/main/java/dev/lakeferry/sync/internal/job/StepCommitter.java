@@ -67,6 +67,11 @@ public final class StepCommitter {
                 boolean raced = after.filesSince(table, state.latest(), step::knows) != TargetState.Files.UNTOUCHED;
                 if (!after.id().equals(to.id())) {
                     if (attempt < ATTEMPTS && after.latestId() != state.latestId()) {
+                        LOG.warn(
+                                "Another commit to {} came before that of Iceberg snapshot {}. Trying again.",
+                                sync.request().target(),
+                                to.snapshotId(),
+                                sync.request().target().failure("commit to", e));
                         continue;
                     }
                     throw e;

@@ -36,7 +36,7 @@ final class SyncSourceReader extends RequestingReader<Object, WriterInput, SyncS
             boolean shuffled,
             IcebergSplitReader reads,
             FileCopier copier) {
-        super(context, reads, split -> open(split, reads, copier), new SyncRecordEmitter(shuffled));
+        super(context, reads, split -> open(split, reads, copier), new SyncRowEmitter(shuffled));
         this.sync = sync;
         this.copier = copier;
     }

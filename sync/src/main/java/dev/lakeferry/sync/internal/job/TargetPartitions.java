@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
     private final ReadSpec read;
     private final List<Integer> ids;
-    
+
     private final RowRouter router;
     private final boolean replaceable;
 

@@ -18,7 +18,7 @@ import org.apache.flink.util.IOUtils;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one channel's buckets with the sink's writers, and hands over their files at the end of each step. */
+/** Runs the {@link BucketWriters} in sync, and sends their files to {@link CommitFunction} at the end of each step. */
 @SuppressWarnings("try") // Flink's close() declares Exception.
 final class WriteFunction extends StepFunction {
     private static final long serialVersionUID = 1L;
@@ -53,8 +53,7 @@ final class WriteFunction extends StepFunction {
             int channel = channel(next);
             writers = new BucketWriters(table(next), sync.run(), next.mode(), folders);
             if (!next.overwrite()) {
-                writers.resumeCompaction((partition, bucket) ->
-                        RowRouter.writerOf(partition.hashCode(), bucket, next.channels()) == channel);
+                writers.resumeCompaction(RowRouter.ownedBy(channel, next.channels()));
             }
         }
         rowsInStep = 0;

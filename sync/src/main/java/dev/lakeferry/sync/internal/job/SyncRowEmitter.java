@@ -11,7 +11,7 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the {@link RowRouter} in sync's source reader, and begins and ends each step on every channel. */
-final class SyncRecordEmitter implements RecordEmitter<Object, WriterInput, SyncSplit> {
+final class SyncRowEmitter implements RecordEmitter<Object, WriterInput, SyncSplit> {
     private record Current(SyncStep step, RowRouter router, Partitioner<WriterInput> channels, int receivers) {}
 
     private final boolean shuffled;
@@ -19,7 +19,7 @@ final class SyncRecordEmitter implements RecordEmitter<Object, WriterInput, Sync
     private @Nullable SyncSplit split;
     private @Nullable Current current;
 
-    SyncRecordEmitter(boolean shuffled) {
+    SyncRowEmitter(boolean shuffled) {
         this.shuffled = shuffled;
     }
 
