@@ -34,6 +34,8 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads an Iceberg table, and follows it.
@@ -52,21 +54,23 @@ public final class IcebergSource<T>
                 LineageVertexProvider {
     private static final long serialVersionUID = 1L;
 
+    private static final Logger LOG = LoggerFactory.getLogger(IcebergSource.class);
+
     private final SourceSpec spec;
     private final MapFunction<RowData, T> converter;
     private final TypeInformation<T> type;
-    private final transient @Nullable StreamExecutionEnvironment ordered;
+    private final transient @Nullable StreamExecutionEnvironment changesEnv;
     private Duration checkpointWait = Duration.ofMinutes(10);
 
     IcebergSource(
             SourceSpec spec,
             MapFunction<RowData, T> converter,
             TypeInformation<T> type,
-            @Nullable StreamExecutionEnvironment ordered) {
+            @Nullable StreamExecutionEnvironment changesEnv) {
         this.spec = spec;
         this.converter = converter;
         this.type = type;
-        this.ordered = ordered;
+        this.changesEnv = changesEnv;
         checkOrder();
     }
 
@@ -87,7 +91,7 @@ public final class IcebergSource<T>
 
     @Override
     public SourceReader<T, IcebergSplit> createReader(SourceReaderContext context) {
-        return new IcebergReader<>(context, spec, converter);
+        return IcebergReader.of(context, spec, converter);
     }
 
     @Override
@@ -102,6 +106,11 @@ public final class IcebergSource<T>
         return DeferredRefusals.enumerator(restored, () -> {
             EnumeratorState<IcebergSplit, ScanCursor> state = StockImport.adopt(restored, spec);
             state.cursor().checkTable(spec.tableUuid(), spec.address().toString());
+            LOG.info(
+                    "Restored the read of {} {}, with {} splits that no reader holds.",
+                    spec.address(),
+                    state.cursor().describe(),
+                    state.open().size() + state.held().size());
             return enumerator(context, state);
         });
     }
@@ -137,9 +146,9 @@ public final class IcebergSource<T>
     }
 
     private void checkOrder() {
-        if (ordered != null) {
-            OrderGuard.check(ordered, spec.range());
-            checkpointWait = OrderGuard.checkpointWait(ordered);
+        if (changesEnv != null) {
+            OrderGuard.check(changesEnv, spec.range());
+            checkpointWait = OrderGuard.checkpointWait(changesEnv);
         }
     }
 

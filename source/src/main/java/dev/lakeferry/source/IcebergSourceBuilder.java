@@ -2,22 +2,20 @@ package dev.lakeferry.source;
 
 import static dev.lakeferry.source.Arguments.given;
 
-import dev.lakeferry.source.internal.record.RecordConverters;
-import dev.lakeferry.source.internal.record.RecordTypes;
-import dev.lakeferry.source.internal.scan.SourceSettings;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.TimeMapping;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Function;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
@@ -28,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class IcebergSourceBuilder {
     private final IcebergTable table;
     private final SourceSettings settings = new SourceSettings();
-    private @Nullable StreamExecutionEnvironment ordered;
+    private @Nullable StreamExecutionEnvironment changesEnv;
 
     IcebergSourceBuilder(IcebergTable table) {
         this.table = given(table, "the table of forTable(table)");
@@ -40,14 +38,14 @@ public final class IcebergSourceBuilder {
      * @param env the job's environment; settings that would reorder a key's changes are refused
      */
     public IcebergSourceBuilder changes(StreamExecutionEnvironment env) {
-        ordered = given(env, "the environment of changes(env)");
+        changesEnv = given(env, "the environment of changes(env)");
         settings.mode(ChangeMode.UPSERTS);
         return this;
     }
 
     /** Emits every change, as deletes that hold the whole old row and then inserts. It needs no key. */
     public IcebergSourceBuilder retractions(StreamExecutionEnvironment env) {
-        ordered = given(env, "the environment of retractions(env)");
+        changesEnv = given(env, "the environment of retractions(env)");
         settings.mode(ChangeMode.RETRACTIONS);
         return this;
     }
@@ -121,7 +119,8 @@ public final class IcebergSourceBuilder {
 
     /** How often to look for new snapshots. */
     public IcebergSourceBuilder monitorInterval(Duration interval) {
-        settings.interval(given(interval, "the interval of monitorInterval(interval)"));
+        given(interval, "the interval of monitorInterval(interval)");
+        settings.option(IcebergSourceOptions.MONITOR_INTERVAL.key(), interval.toMillis() + " ms");
         return this;
     }
 
@@ -132,7 +131,16 @@ public final class IcebergSourceBuilder {
         return this;
     }
 
-    /** As {@link #option}, for each entry. */
+    /** Sets one of the {@link IcebergSourceOptions}. */
+    public <T> IcebergSourceBuilder option(ConfigOption<T> option, T value) {
+        String key = given(option, "the option of option(option, value)").key();
+        given(value, "the value of option '%s'".formatted(key));
+        return option(
+                key,
+                String.valueOf(new Configuration().set(option, value).toMap().get(key)));
+    }
+
+    /** As {@link #option(String, String)}, for each entry. */
     public IcebergSourceBuilder options(Map<String, String> options) {
         Arguments.settings(options, "options(map)").forEach(this::option);
         return this;
@@ -142,47 +150,28 @@ public final class IcebergSourceBuilder {
     public IcebergSource<RowData> build() {
         SourceSpec spec = settings.resolve(table.address());
         return new IcebergSource<>(
-                spec, row -> row, InternalTypeInfo.of(spec.read().rowType()), ordered);
+                spec, row -> row, InternalTypeInfo.of(spec.read().rowType()), changesEnv);
     }
 
     /** A source of what the converter makes of each row. It must not keep the row, or any part that it did not copy. */
     public <T> IcebergSource<T> build(MapFunction<RowData, T> converter, TypeInformation<T> type) {
         given(converter, "the converter of build(converter, type)");
         given(type, "the type of build(converter, type)");
-        return new IcebergSource<>(settings.resolve(table.address()), converter, type, ordered);
+        return new IcebergSource<>(settings.resolve(table.address()), converter, type, changesEnv);
     }
 
     /** A source of Iceberg's own records. */
     public IcebergSource<Record> buildRecords() {
-        if (ordered != null) {
+        if (changesEnv != null) {
             throw new IllegalArgumentException(
                     "Cannot emit changes as Iceberg records: a record cannot say that it is a delete. Use build(), or a converter that reads the row kind.");
         }
         SourceSpec spec = settings.resolve(table.address()).withTime(TimeMapping.MICROS);
-        Schema schema = spec.read().output();
-        return new IcebergSource<>(spec, new ToRecord(schema), RecordTypes.of(schema), null);
+        var converter = new RecordConverter(spec.read().output());
+        return new IcebergSource<>(spec, converter, converter.type(), null);
     }
 
     SourceSettings settings() {
         return settings;
-    }
-
-    private static final class ToRecord implements MapFunction<RowData, Record> {
-        private static final long serialVersionUID = 1L;
-
-        private final Schema schema;
-        private transient @Nullable Function<RowData, Record> converter;
-
-        ToRecord(Schema schema) {
-            this.schema = schema;
-        }
-
-        @Override
-        public Record map(RowData row) {
-            if (converter == null) {
-                converter = RecordConverters.converter(schema, TimeMapping.MICROS);
-            }
-            return converter.apply(row);
-        }
     }
 }

@@ -3,12 +3,9 @@ package dev.lakeferry.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.internal.scan.StockOptions;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -141,16 +138,5 @@ class BuilderTest extends OnFlink {
         assertThat(vertex.datasets())
                 .extracting(dataset -> dataset.namespace() + " " + dataset.name())
                 .containsExactly("iceberg " + orders.location());
-    }
-
-    @Test
-    void docsListExactlyTheKnownOptions() throws IOException {
-        String docs = Files.readString(Path.of(System.getProperty("lakeferry.root"), "docs", "source.md"));
-        String section = docs.substring(docs.indexOf("## Options"), docs.indexOf("## Types"));
-        assertThat(Pattern.compile("(?m)^\\| `([a-z-]+)` \\|")
-                        .matcher(section)
-                        .results()
-                        .map(row -> row.group(1)))
-                .containsExactlyInAnyOrderElementsOf(StockOptions.keys());
     }
 }

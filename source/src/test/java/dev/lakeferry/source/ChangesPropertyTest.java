@@ -2,7 +2,6 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.PlanLimits;
@@ -116,7 +115,7 @@ class ChangesPropertyTest {
         assertThat(rows).isNotEmpty();
     }
 
-    private static void between(SourceSettings settings, ChangeMode mode, Long from, Long to) {
+    private static void between(TestSettings settings, ChangeMode mode, Long from, Long to) {
         settings.mode(mode);
         if (from != null) {
             settings.start(new SnapshotRange.Id(from), false);

@@ -4,7 +4,7 @@ import static dev.lakeferry.source.testing.RandomRecords.ALL_TYPES;
 import static dev.lakeferry.source.testing.RandomRecords.comparable;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.record.RecordTypes;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +40,7 @@ class IcebergKryoTest {
         IcebergKryo.register(config);
         List<Record> records = RandomRecords.of(ALL_TYPES, 50, 11);
         var changes = environment(config)
-                .fromData(records, RecordTypes.of(ALL_TYPES))
+                .fromData(records, new RecordConverter(ALL_TYPES).type())
                 .map(record -> {
                     var change = new Change();
                     change.row = record;

@@ -106,7 +106,8 @@ class SelectionTest {
         var watch = new WatchedIO.Watch(table);
         IcebergSourceBuilder source = source().filter(equal("region", "north")).filter(greaterThan("id", 8));
 
-        assertThat(new LocalRead(TableAddress.at(table.location(), watch.properties()), source.settings()).ids())
+        assertThat(new LocalRead(source.settings().resolve(TableAddress.at(table.location(), watch.properties())))
+                        .ids())
                 .containsExactly(9L);
         assertThat(watch.opened("-m0.avro").stream().distinct()).hasSize(2);
         assertThat(watch.opened("/data/").stream().distinct()).hasSize(1);
@@ -132,6 +133,6 @@ class SelectionTest {
     }
 
     private LocalRead read(IcebergSourceBuilder source) {
-        return new LocalRead(table.address().address(), source.settings());
+        return new LocalRead(source.settings().resolve(table.address().address()));
     }
 }

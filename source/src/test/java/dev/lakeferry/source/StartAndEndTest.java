@@ -105,7 +105,7 @@ class StartAndEndTest extends OnFlink {
     }
 
     private List<Long> read(IcebergSourceBuilder source) {
-        return new LocalRead(orders.address().address(), source.settings())
+        return new LocalRead(source.settings().resolve(orders.address().address()))
                 .ids().stream().sorted().toList();
     }
 }

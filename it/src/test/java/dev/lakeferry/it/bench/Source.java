@@ -2,7 +2,7 @@ package dev.lakeferry.it.bench;
 
 import dev.lakeferry.it.bench.Contender.Job;
 import dev.lakeferry.it.bench.Work.Change;
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.TestTable;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ record Source(TestTable table, Shape shape, long rows, long checksum) {
 
     private Source upsertOnePercent() {
         Function<RowData, Record> converter =
-                RecordConverters.converter(table.table().schema(), TimeMapping.MILLIS);
+                RecordConverter.converter(table.table().schema(), TimeMapping.MILLIS);
         List<Record> records = new ArrayList<>();
         long sum = checksum;
         for (long number = 0; number < rows; number += 100) {

@@ -1,7 +1,7 @@
 package dev.lakeferry.it.bench;
 
 import dev.lakeferry.it.bench.Work.Size;
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.TestTable;
@@ -75,7 +75,7 @@ final class Sources {
     }
 
     private static DataFile write(Table table, Shape shape, long rows, long from, long to, LongAdder checksum) {
-        Function<RowData, Record> converter = RecordConverters.converter(table.schema(), TimeMapping.MILLIS);
+        Function<RowData, Record> converter = RecordConverter.converter(table.schema(), TimeMapping.MILLIS);
         var file = table.io().newOutputFile(table.locationProvider().newDataLocation(from + "-" + to + ".parquet"));
         DataWriter<Record> writer = new GenericFileWriterFactory.Builder(table)
                 .dataFileFormat(FileFormat.PARQUET)

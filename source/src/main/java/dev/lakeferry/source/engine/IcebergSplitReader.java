@@ -16,7 +16,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
-/** What one reader keeps from split to split: the loaded table and the keys of delete files. */
+/**
+ * Opens splits for one reader of {@code IcebergSource}, of sync or of verify. It keeps the loaded table and the keys of
+ * small delete files from split to split.
+ */
 @Internal
 public final class IcebergSplitReader implements Closeable {
     private final TableAddress address;

@@ -52,11 +52,11 @@ import org.apache.iceberg.util.StructProjection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source's snapshot for {@code verify --independent}: planned by Iceberg's scan, and read by its row readers and
- * delete filter, so that a fault in our planning or decoding cannot hide on both sides of the comparison.
+ * Reads a snapshot for {@code verify --independent}: planned by Iceberg's scan, and read by its row readers and delete
+ * filter, so that a fault in our planning or decoding cannot hide on both sides of the comparison.
  *
- * <p>Iceberg is kept from its statistics, with which it loses rows and equality deletes of uuid columns. It is given no
- * filter, and each file gets all the equality deletes of its partition.
+ * Iceberg's use of statistics loses rows and equality deletes of uuid columns. So it is given no filter, and each file
+ * gets all the equality deletes of its partition.
  */
 final class IndependentSnapshotReader implements SnapshotReader {
     private final @Nullable Long snapshotId;

@@ -9,7 +9,10 @@ import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.environment.CheckpointConfig;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** Refuses the job settings under which a key's changes could arrive out of order, or twice. */
+/**
+ * Refuses the job settings under which a key's changes could arrive out of order, or twice. {@code IcebergSource} and
+ * sync call it as their job is built.
+ */
 @Internal
 public final class OrderGuard {
     private static final Duration GRACE = Duration.ofMinutes(2);
@@ -22,7 +25,7 @@ public final class OrderGuard {
         }
     }
 
-    /** For a read that may take several waves. */
+    /** For a read of changes that may span several snapshots. */
     public static void checkWaves(StreamExecutionEnvironment env, boolean bounded) {
         RuntimeExecutionMode mode = env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE);
         CheckpointConfig checkpoints = env.getCheckpointConfig();
@@ -43,7 +46,7 @@ public final class OrderGuard {
         }
     }
 
-    /** How long a wave may wait with no checkpoint begun. */
+    /** How long held splits may wait for a checkpoint to begin before the job fails. */
     public static Duration checkpointWait(StreamExecutionEnvironment env) {
         CheckpointConfig checkpoints = env.getCheckpointConfig();
         return GRACE.plusMillis(Math.max(0, checkpoints.getCheckpointInterval()))

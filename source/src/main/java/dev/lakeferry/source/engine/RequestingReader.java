@@ -14,21 +14,24 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
-/** A reader that asks for a split only when it holds none. The enumerator's fence rests on that. */
+/**
+ * The base of the Flink readers of {@code IcebergSource} and of sync. It asks for a split only when it holds none, so a
+ * request tells the enumerator that all earlier rows have left this reader.
+ */
 @Internal
 @SuppressWarnings("try") // SourceReader declares close() so.
 public abstract class RequestingReader<E, T, S extends SourceSplit, P>
         extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
-    private final IcebergSplitReader readContext;
+    private final IcebergSplitReader splitReader;
     private @Nullable ReaderActiveEvent toSend;
 
     protected RequestingReader(
             SourceReaderContext context,
-            IcebergSplitReader readContext,
+            IcebergSplitReader splitReader,
             FunctionWithException<S, SplitBatches<? extends E>, IOException> opener,
             RecordEmitter<E, T, P> emitter) {
-        super(() -> new SerialSplitReader<>(readContext, opener), emitter, context.getConfiguration(), context);
-        this.readContext = readContext;
+        super(() -> new SerialSplitReader<>(splitReader, opener), emitter, context.getConfiguration(), context);
+        this.splitReader = splitReader;
     }
 
     @Override
@@ -66,8 +69,8 @@ public abstract class RequestingReader<E, T, S extends SourceSplit, P>
 
     @Override
     public void close() throws Exception {
-        readContext.cancel();
-        try (readContext) {
+        splitReader.cancel();
+        try (splitReader) {
             super.close();
         }
     }

@@ -71,7 +71,7 @@ public final class SavedSourceState {
             }
         }
         return new SavedSourceState(
-                new EnumeratorState<>(state.cursor(), open, state.held(), state.gate(), state.used()), false);
+                new EnumeratorState<>(state.cursor(), open, state.held(), state.gate(), state.anyAssigned()), false);
     }
 
     public static SavedSourceState ofStock(Stored enumerator, List<? extends Stored> readerSplits) throws IOException {

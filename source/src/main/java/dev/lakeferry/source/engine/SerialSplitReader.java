@@ -15,27 +15,27 @@ import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads splits one after another, on the fetcher's thread. */
+/** Reads the splits of a {@link RequestingReader} one after another, on Flink's fetcher thread. */
 final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E, S> {
-    private final IcebergSplitReader context;
+    private final IcebergSplitReader splitReader;
     private final FunctionWithException<S, SplitBatches<? extends E>, IOException> opener;
     private final Deque<S> splits = new ArrayDeque<>();
     private @Nullable SplitBatches<? extends E> current;
 
     SerialSplitReader(
-            IcebergSplitReader context, FunctionWithException<S, SplitBatches<? extends E>, IOException> opener) {
-        this.context = context;
+            IcebergSplitReader splitReader, FunctionWithException<S, SplitBatches<? extends E>, IOException> opener) {
+        this.splitReader = splitReader;
         this.opener = opener;
     }
 
     @Override
     public RecordsWithSplitIds<E> fetch() throws IOException {
-        return context.hidingSecrets(this::nextRecords);
+        return splitReader.hidingSecrets(this::nextRecords);
     }
 
     private RecordsWithSplitIds<E> nextRecords() throws IOException {
         S split = splits.peek();
-        if (split == null || context.cancelled()) {
+        if (split == null || splitReader.cancelled()) {
             return new RecordsBySplits<>(Map.of(), Set.of());
         }
         try {
@@ -47,7 +47,7 @@ final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E
                 return new Fetched<>(split.splitId(), batch);
             }
         } catch (CancellationException e) {
-            if (!context.cancelled()) {
+            if (!splitReader.cancelled()) {
                 throw e;
             }
             return new RecordsBySplits<>(Map.of(), Set.of());

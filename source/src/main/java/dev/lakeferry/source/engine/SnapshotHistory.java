@@ -2,6 +2,7 @@ package dev.lakeferry.source.engine;
 
 import dev.lakeferry.common.Names;
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.common.Secrets;
 import dev.lakeferry.source.internal.plan.CompactionCheck;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
 import dev.lakeferry.source.model.ChangeMode;
@@ -19,10 +20,17 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Finds snapshots on one branch, and cuts the way between two of them into steps. */
+/**
+ * Finds snapshots on one branch, and cuts the history between two of them into steps. The planners of {@code
+ * IcebergSource} and of sync ask it where the next step ends.
+ */
 @Internal
 public final class SnapshotHistory {
+    private static final Logger LOG = LoggerFactory.getLogger(SnapshotHistory.class);
+
     private final Table table;
     private final String branch;
 
@@ -75,17 +83,19 @@ public final class SnapshotHistory {
         if (point instanceof SnapshotRange.Time time) {
             return asOf(time.millis());
         }
-        List<Snapshot> line = ancestors(head());
-        return line.isEmpty() ? null : line.get(point instanceof SnapshotRange.Latest ? 0 : line.size() - 1);
+        List<Snapshot> ancestry = ancestors(head());
+        return ancestry.isEmpty()
+                ? null
+                : ancestry.get(point instanceof SnapshotRange.Latest ? 0 : ancestry.size() - 1);
     }
 
     /** The snapshot and its ancestors that have not expired, newest first. */
     public List<Snapshot> ancestors(@Nullable Snapshot snapshot) {
-        List<Snapshot> line = new ArrayList<>();
+        List<Snapshot> ancestry = new ArrayList<>();
         if (snapshot != null) {
-            SnapshotUtil.ancestorsOf(snapshot.snapshotId(), table::snapshot).forEach(line::add);
+            SnapshotUtil.ancestorsOf(snapshot.snapshotId(), table::snapshot).forEach(ancestry::add);
         }
-        return line;
+        return ancestry;
     }
 
     /** The snapshots after {@code from} up to {@code to}, oldest first; null if history does not link the two. */
@@ -105,8 +115,8 @@ public final class SnapshotHistory {
     }
 
     /**
-     * The next move from one snapshot towards a different one. It takes in as many snapshots as it may, so a backlog
-     * coalesces, but it ends at a compaction, which is stepped over if it is shown to have changed no row.
+     * The next move from one snapshot towards a different one. It covers as many snapshots as it may, but stops
+     * before a compaction. That is a move of its own, which reads nothing if the compaction changed no row.
      */
     public Move next(@Nullable Long from, @Nullable Snapshot target, ChangeMode mode, SnapshotRange range) {
         required(table, from);
@@ -125,7 +135,16 @@ public final class SnapshotHistory {
             if (mode == ChangeMode.APPENDS) {
                 checkSkippable(first, range);
             }
-            return new Move(first.snapshotId(), mode != ChangeMode.APPENDS && !changesNothing(first));
+            boolean reads = mode != ChangeMode.APPENDS && !changesNothing(first);
+            if (!reads) {
+                LOG.info(
+                        "Skipped snapshot {} of {}, of kind '{}': {}.",
+                        first.snapshotId(),
+                        Secrets.withoutUserInfo(table.name()),
+                        first.operation(),
+                        range.skipChanges() ? "only appends are read" : "it changed no row");
+            }
+            return new Move(first.snapshotId(), reads);
         }
         List<Snapshot> run =
                 path.stream().takeWhile(read).limit(range.maxSnapshots()).toList();
@@ -190,12 +209,14 @@ public final class SnapshotHistory {
                 return at(new SnapshotRange.Id(logged));
             }
         }
-        List<Snapshot> line = ancestors(head());
-        Optional<Snapshot> found = line.stream()
+        List<Snapshot> ancestry = ancestors(head());
+        Optional<Snapshot> found = ancestry.stream()
                 .filter(snapshot -> snapshot.timestampMillis() <= millis)
                 .findFirst();
-        if (found.isEmpty() && !line.isEmpty() && line.get(line.size() - 1).parentId() != null) {
-            throw expiredBefore(millis, line.get(line.size() - 1));
+        if (found.isEmpty()
+                && !ancestry.isEmpty()
+                && ancestry.get(ancestry.size() - 1).parentId() != null) {
+            throw expiredBefore(millis, ancestry.get(ancestry.size() - 1));
         }
         return found.orElse(null);
     }

@@ -10,7 +10,10 @@ import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** The batches of one split. Closing it leaves valid the batches that it gave. */
+/**
+ * The contents of one split in batches, which a {@link RequestingReader} passes from its fetcher thread to its emitter.
+ * Closing it leaves valid the batches that it gave.
+ */
 @Internal
 public interface SplitBatches<E> extends Closeable {
 

@@ -32,7 +32,10 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
-/** Plans one step, a page at a time. After a failure, make a new one from the last step that a part returned. */
+/**
+ * The splits of one step from a snapshot to another, a page at a time: first the wave of removed rows, then that of
+ * added rows. {@link StepPlanner} makes it. After a failure, resume from the {@code rest} of the last page.
+ */
 @Internal
 public final class StepPlan implements Closeable {
 

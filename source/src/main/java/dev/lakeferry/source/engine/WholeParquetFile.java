@@ -61,7 +61,7 @@ public final class WholeParquetFile {
 
     /** The columns that lack a null count or bounds in some row group. */
     public Set<String> columnsWithPartialStatistics() {
-        return footer.partlyKnown();
+        return footer.partialStatistics();
     }
 
     /** Copies the file and checks it on the way. If that gives false, drop the copy and read the file as rows. */

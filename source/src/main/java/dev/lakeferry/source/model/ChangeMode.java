@@ -2,7 +2,7 @@ package dev.lakeferry.source.model;
 
 import org.apache.flink.annotation.Internal;
 
-/** How the source tells of changes. */
+/** How a read emits the changes of a table. */
 @Internal
 public enum ChangeMode {
     /** Inserts only. */

@@ -2,6 +2,9 @@ package dev.lakeferry.source.model;
 
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.util.ContentFileUtil;
 
 /**
  * A delete file, or one deletion vector inside a Puffin file.
@@ -18,5 +21,21 @@ public record DeleteRef(Kind kind, StoredFile file, long offset, long length, Li
         POSITIONS,
         VECTOR,
         EQUALITY
+    }
+
+    /** @param scope counts only for an equality delete */
+    public static DeleteRef of(DeleteFile delete, StoredFile file, String scope) {
+        if (delete.content() == FileContent.EQUALITY_DELETES) {
+            return new DeleteRef(
+                    Kind.EQUALITY,
+                    file,
+                    0,
+                    0,
+                    delete.equalityFieldIds().stream().sorted().toList(),
+                    scope);
+        }
+        return ContentFileUtil.isDV(delete)
+                ? new DeleteRef(Kind.VECTOR, file, delete.contentOffset(), delete.contentSizeInBytes(), List.of(), "")
+                : new DeleteRef(Kind.POSITIONS, file, 0, 0, List.of(), "");
     }
 }

@@ -13,11 +13,11 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
 /**
- * Which rows and columns are read, and in what form.
+ * Which rows and columns are read, and how changes are emitted. The planner and the readers of a job share one.
  *
  * @param table the whole schema that the names in {@code filter} belong to
  * @param filter as {@link Filters#normalize} gives it
- * @param key field ids of top-level columns of {@code output}; empty unless the form is upserts
+ * @param key field ids of top-level columns of {@code output}; empty unless the mode is upserts
  * @param statistics whether statistics and partition values may spare the read a file, a part of one, or a delete
  */
 @Internal
@@ -54,12 +54,12 @@ public record ReadSpec(
         return FlinkTypes.rowType(new Schema(columns), time);
     }
 
-    /** The places of the key columns in an emitted row. */
+    /** The positions of the key columns in an emitted row. */
     public int[] keyIndexes() {
         return key.stream().mapToInt(this::indexOf).toArray();
     }
 
-    /** The place of a top-level column in an emitted row; -1 if it is not one. */
+    /** The position of a top-level column in an emitted row; -1 if it is not one. */
     public int indexOf(int fieldId) {
         return output.columns().stream()
                 .map(Types.NestedField::fieldId)
@@ -91,7 +91,7 @@ public record ReadSpec(
         return filter.op() != Expression.Operation.TRUE;
     }
 
-    /** Stops a read whose rows could no longer be told truly in the types that the job was built with. */
+    /** Stops a read whose rows no longer fit the types that the job was built with. */
     public void checkStillFits(Schema current, String tableName) {
         Set<Integer> ids = new TreeSet<>(TypeUtil.indexById(output.asStruct()).keySet());
         ids.addAll(Filters.fieldIds(filter, table));

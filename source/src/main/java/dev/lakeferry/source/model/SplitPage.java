@@ -4,7 +4,7 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 
 /**
- * What one plan gave.
+ * The splits that one call of a {@link SplitPlanner} gives the enumerator, and when to call again.
  *
  * @param cursor where planning stands once these splits are queued
  */

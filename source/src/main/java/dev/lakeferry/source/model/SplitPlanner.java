@@ -18,6 +18,11 @@ public interface SplitPlanner<S, C> extends Closeable {
     /** Readers were given all splits up to this cursor. Called on the enumerator's thread, so it must not block. */
     default void handedOut(C cursor) {}
 
+    /** Names the table and the cursor's snapshots in the enumerator's log. Any thread may call it. */
+    default String describe(C cursor) {
+        return String.valueOf(cursor);
+    }
+
     /** The order in which splits that may go out do go out; equal ones keep theirs. Any thread may call it. */
     default Comparator<S> order() {
         return Comparator.comparingInt(split -> 0);

@@ -1,13 +1,13 @@
 package dev.lakeferry.source.testing;
 
+import dev.lakeferry.source.TestSettings;
 import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.internal.plan.ScanCursor;
 import dev.lakeferry.source.internal.plan.ScanCursorSerializer;
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.internal.scan.ScanPlanner;
-import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.IcebergSplit.Resume;
@@ -45,23 +45,23 @@ public final class LocalRead {
     private final Random random = new Random(1);
     private ScanCursor cursor;
 
-    public LocalRead(TableAddress table, Consumer<SourceSettings> setUp) {
-        this(table, settings(setUp));
+    public LocalRead(TableAddress table, Consumer<TestSettings> setUp) {
+        this(settings(setUp).resolve(table));
     }
 
-    private static SourceSettings settings(Consumer<SourceSettings> setUp) {
-        var settings = new SourceSettings();
+    private static TestSettings settings(Consumer<TestSettings> setUp) {
+        var settings = new TestSettings();
         settings.time = TimeMapping.MICROS;
         setUp.accept(settings);
         return settings;
     }
 
-    public LocalRead(TableAddress table, SourceSettings settings) {
-        spec = settings.resolve(table);
+    public LocalRead(SourceSpec spec) {
+        this.spec = spec;
         cursor = ScanCursor.fresh(spec.tableUuid());
     }
 
-    public LocalRead(TestTable table, Consumer<SourceSettings> setUp) {
+    public LocalRead(TestTable table, Consumer<TestSettings> setUp) {
         this(TableAddress.at(table.location(), Map.of()), setUp);
     }
 
@@ -129,7 +129,7 @@ public final class LocalRead {
                 .map(Types.NestedField::asOptional)
                 .toList());
         Function<RowData, Record> converter =
-                RecordConverters.converter(nullable, spec.read().time());
+                RecordConverter.converter(nullable, spec.read().time());
         long stopAfter = split.resume().equals(Resume.START) ? 1 + random.nextInt(12) : -1;
         try (SplitRows rows =
                 reads.open(splits.deserialize(splits.getVersion(), splits.serialize(split)), spec.read())) {

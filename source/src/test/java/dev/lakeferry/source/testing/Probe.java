@@ -1,7 +1,7 @@
 package dev.lakeferry.source.testing;
 
 import dev.lakeferry.source.IcebergSource;
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.model.TimeMapping;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -149,7 +149,7 @@ public final class Probe {
         @Override
         public String map(RowData row) {
             if (converter == null) {
-                converter = RecordConverters.converter(schema, TimeMapping.MILLIS);
+                converter = RecordConverter.converter(schema, TimeMapping.MILLIS);
             }
             RowKind kind = row.getRowKind();
             return (kind == RowKind.INSERT ? "" : kind.shortString()) + Rows.text(converter.apply(row));

@@ -1,8 +1,8 @@
 package dev.lakeferry.source.internal.enumerator;
 
 /**
- * Knows whether a checkpoint has completed behind every row handed out so far. A checkpoint counts if it was taken
- * while no reader had work: its barriers then follow all those rows through every channel.
+ * Tells {@link WaveEnumerator} whether every row handed out so far has been processed downstream. That is so once a
+ * checkpoint completes that began while no reader had work, since its barriers follow those rows through every channel.
  */
 final class CheckpointFence {
     private static final long UNARMED = Long.MAX_VALUE;

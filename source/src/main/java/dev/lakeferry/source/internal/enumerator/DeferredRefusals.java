@@ -10,6 +10,8 @@ import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Puts off the refusal of an enumerator's state until the enumerator starts. Flink swallows what is thrown while it
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class DeferredRefusals {
+    private static final Logger LOG = LoggerFactory.getLogger(DeferredRefusals.class);
+
     private DeferredRefusals() {}
 
     /** For {@code Source.getEnumeratorCheckpointSerializer}. Bytes that cannot be read give a refused state. */
@@ -59,6 +63,7 @@ public final class DeferredRefusals {
     private record Failing<S extends SourceSplit, T>(RuntimeException cause) implements SplitEnumerator<S, T> {
         @Override
         public void start() {
+            LOG.warn("Refused the restored state: {}", cause.getMessage());
             throw cause;
         }
 

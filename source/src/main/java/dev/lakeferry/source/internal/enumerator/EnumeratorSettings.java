@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.apache.flink.annotation.Internal;
 
 /**
- * An enumerator's timing.
+ * How often {@link WaveEnumerator} plans, and when it gives up.
  *
  * @param interval between plans while there is nothing new
  * @param toleratedFailures how many plans in a row may fail; -1 for any number

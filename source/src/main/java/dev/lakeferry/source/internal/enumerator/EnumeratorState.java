@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param open splits that may be handed out
  * @param held splits that wait behind {@code gate}
- * @param used whether a split was ever handed out, so that the next wave needs a fence
+ * @param anyAssigned whether a split was ever handed out, so that the next wave must wait for a checkpoint
  * @param refusal why the stored bytes could not be read, which voids the rest; see {@link DeferredRefusals}
  */
 @Internal
@@ -20,11 +20,11 @@ public record EnumeratorState<S, C>(
         List<S> open,
         List<S> held,
         SplitPage.Gate gate,
-        boolean used,
+        boolean anyAssigned,
         @Nullable Refusal refusal) {
 
-    public EnumeratorState(C cursor, List<S> open, List<S> held, SplitPage.Gate gate, boolean used) {
-        this(cursor, open, held, gate, used, null);
+    public EnumeratorState(C cursor, List<S> open, List<S> held, SplitPage.Gate gate, boolean anyAssigned) {
+        this(cursor, open, held, gate, anyAssigned, null);
     }
 
     public static <S, C> EnumeratorState<S, C> refused(C anyCursor, Refusal refusal) {

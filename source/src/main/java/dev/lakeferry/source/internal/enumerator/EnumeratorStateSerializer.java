@@ -43,7 +43,7 @@ public final class EnumeratorStateSerializer<S, C> implements SimpleVersionedSer
         out.writeList(state.open(), split -> out.writeBlob(splits.serialize(split)));
         out.writeList(state.held(), split -> out.writeBlob(splits.serialize(split)));
         out.writeText(state.gate().name());
-        out.writeBoolean(state.used());
+        out.writeBoolean(state.anyAssigned());
         return out.getCopyOfBuffer();
     }
 

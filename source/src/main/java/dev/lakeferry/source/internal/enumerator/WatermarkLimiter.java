@@ -25,18 +25,18 @@ public final class WatermarkLimiter<S> {
     static final Duration INTERVAL = Duration.ofMillis(100);
 
     // Nothing reports that a row has arrived. This is ten times what Flink by default lets it wait in a buffer.
-    private static final Duration TRAVEL_TIME = Duration.ofSeconds(1);
+    private static final Duration FLIGHT_TIME = Duration.ofSeconds(1);
     private static final long UNKNOWN = Long.MIN_VALUE;
 
     private final ToLongFunction<S> eventTime;
     private final LongSupplier nanoClock;
     // By reader, the event time of the split that it is starting. A new reader may hold any restored split.
     private final Map<Integer, Long> starting = new HashMap<>();
-    private final Deque<Travelling> travelling = new ArrayDeque<>();
-    private final Map<Integer, Long> told = new HashMap<>();
+    private final Deque<RowInFlight> inFlight = new ArrayDeque<>();
+    private final Map<Integer, Long> sentLimits = new HashMap<>();
     private long latest = UNKNOWN;
 
-    private record Travelling(long eventTime, long sinceNanos) {}
+    private record RowInFlight(long eventTime, long sinceNanos) {}
 
     /** @param eventTime the earliest time in a split, or {@link Long#MIN_VALUE} if its rows have none */
     public WatermarkLimiter(int readers, ToLongFunction<S> eventTime, LongSupplier nanoClock) {
@@ -47,7 +47,7 @@ public final class WatermarkLimiter<S> {
 
     void restarted(int reader) {
         starting.put(reader, UNKNOWN);
-        told.put(reader, UNKNOWN);
+        sentLimits.put(reader, UNKNOWN);
     }
 
     void assigned(int reader, S split) {
@@ -61,7 +61,7 @@ public final class WatermarkLimiter<S> {
     void firstRow(int reader, long time) {
         starting.remove(reader);
         latest = Math.max(latest, time);
-        travelling.add(new Travelling(time, nanoClock.getAsLong()));
+        inFlight.add(new RowInFlight(time, nanoClock.getAsLong()));
     }
 
     /** The reader holds no split, though its last one may have given no row. */
@@ -71,22 +71,22 @@ public final class WatermarkLimiter<S> {
 
     /** The reader will end, and an event sent to a task that has ended makes the job restart. */
     void ended(int reader) {
-        told.put(reader, Long.MAX_VALUE);
+        sentLimits.put(reader, Long.MAX_VALUE);
     }
 
     /** Gives the limit to those of the readers that know only a lower one. */
-    void tell(Collection<Integer> readers, Collection<S> unassigned, BiConsumer<Integer, SourceEvent> send) {
+    void sendLimit(Collection<Integer> readers, Collection<S> unassigned, BiConsumer<Integer, SourceEvent> send) {
         long now = nanoClock.getAsLong();
-        travelling.removeIf(row -> now - row.sinceNanos() >= TRAVEL_TIME.toNanos());
+        inFlight.removeIf(row -> now - row.sinceNanos() >= FLIGHT_TIME.toNanos());
         long limit = Stream.of(
                         starting.values().stream(),
-                        travelling.stream().map(Travelling::eventTime),
+                        inFlight.stream().map(RowInFlight::eventTime),
                         unassigned.stream().map(eventTime::applyAsLong).filter(time -> time != UNKNOWN))
                 .flatMap(times -> times)
                 .reduce(latest, Math::min);
         for (int reader : readers) {
-            if (limit > told.getOrDefault(reader, UNKNOWN)) {
-                told.put(reader, limit);
+            if (limit > sentLimits.getOrDefault(reader, UNKNOWN)) {
+                sentLimits.put(reader, limit);
                 send.accept(reader, new WatermarkLimitEvent(limit));
             }
         }

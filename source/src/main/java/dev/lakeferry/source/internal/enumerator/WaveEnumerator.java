@@ -27,8 +27,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Asks a planner for one page of splits at a time, and hands them to readers that hold none. The cursor moves together
- * with the queues, so a checkpoint never sees one without the other.
+ * The enumerator of {@code IcebergSource} and of sync. It asks a {@link SplitPlanner} for one page of splits at a time,
+ * and hands them to readers that hold none. The cursor moves together with the queues, so a checkpoint never sees one
+ * without the other.
+ *
+ * A wave is a set of splits that may be read in any order, such as all the removals of a step. The next wave is held
+ * back behind a {@link Gate}, so that the changes of one key cannot overtake each other.
  */
 @Internal
 public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, EnumeratorState<S, C>> {
@@ -40,28 +44,28 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
     private final @Nullable WatermarkLimiter<S> limiter;
     private final Deque<S> open;
     private final List<S> held;
-    private final Set<Integer> waiting = new LinkedHashSet<>();
-    // Readers that have not said, since the last checkpoint began, that they go on. They are sent nothing.
-    private final Set<Integer> silent = new HashSet<>();
+    private final Set<Integer> idleReaders = new LinkedHashSet<>();
+    // Readers that have not said, since the last checkpoint began, that they still run. They are sent nothing.
+    private final Set<Integer> unconfirmed = new HashSet<>();
     private final CheckpointFence fence;
-    private final Deque<Queued<C>> queued = new ArrayDeque<>();
+    private final Deque<QueuedPage<C>> queuedPages = new ArrayDeque<>();
     private final ReentrantLock plannerInUse = new ReentrantLock();
     private C cursor;
     private Gate gate;
-    private boolean used;
+    private boolean anyAssigned;
     private Next next = Next.NOW;
     private boolean planning;
     private long lastCheckpoint;
-    private boolean looking;
+    private boolean refreshingGauges;
     private long queuedSplits;
     private int generation;
     private int failures;
-    private long quietSince = System.nanoTime();
+    private long waitingSince = System.nanoTime();
     private volatile long unassigned;
     private volatile boolean closed;
 
     /** The cursor behind a page whose splits are not all handed out, and how many splits were queued up to there. */
-    private record Queued<C>(C cursor, long upTo) {}
+    private record QueuedPage<C>(C cursor, long upTo) {}
 
     public WaveEnumerator(
             SplitEnumeratorContext<S> context,
@@ -77,10 +81,10 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
         this.open = new ArrayDeque<>(state.open());
         this.held = new ArrayList<>(state.held());
         this.gate = state.gate();
-        this.used = state.used();
-        this.fence = new CheckpointFence(!used);
+        this.anyAssigned = state.anyAssigned();
+        this.fence = new CheckpointFence(!anyAssigned);
         this.queuedSplits = (long) open.size() + held.size();
-        queued.add(new Queued<>(cursor, 0));
+        queuedPages.add(new QueuedPage<>(cursor, 0));
     }
 
     @Override
@@ -97,22 +101,22 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
 
     @Override
     public void handleSplitRequest(int subtask, @Nullable String host) {
-        waiting.add(subtask);
+        idleReaders.add(subtask);
         withLimiter(limits -> limits.emptied(subtask));
         advance();
     }
 
     @Override
     public void addReader(int subtask) {
-        waiting.remove(subtask);
-        silent.remove(subtask);
+        idleReaders.remove(subtask);
+        unconfirmed.remove(subtask);
         withLimiter(limits -> limits.restarted(subtask));
     }
 
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
         if (event instanceof ReaderActiveEvent active && active.checkpointId() >= lastCheckpoint) {
-            silent.remove(subtask);
+            unconfirmed.remove(subtask);
             advance();
         } else if (event instanceof FirstRowEvent first) {
             withLimiter(limits -> limits.firstRow(subtask, first.eventTime()));
@@ -122,12 +126,12 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
     @Override
     public void addSplitsBack(List<S> splits, int subtask) {
         withLimiter(limits -> limits.restarted(subtask));
-        waiting.remove(subtask);
+        idleReaders.remove(subtask);
         for (int i = splits.size() - 1; i >= 0; i--) {
             open.addFirst(splits.get(i));
         }
         sortOpen();
-        if (used) {
+        if (anyAssigned) {
             fence.reset();
         }
         advance();
@@ -138,21 +142,21 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
         generation++;
         open.clear();
         held.clear();
-        waiting.clear();
-        queued.clear();
+        idleReaders.clear();
+        queuedPages.clear();
         cursor = start;
         next = Next.NOW;
     }
 
     @Override
     public EnumeratorState<S, C> snapshotState(long checkpointId) {
-        quietSince = System.nanoTime();
+        waitingSince = System.nanoTime();
         lastCheckpoint = checkpointId;
-        silent.addAll(context.registeredReaders().keySet());
+        unconfirmed.addAll(context.registeredReaders().keySet());
         if (drained()) {
             fence.checkpointTakenWhileIdle(checkpointId);
         }
-        return new EnumeratorState<>(cursor, List.copyOf(open), List.copyOf(held), gate, used);
+        return new EnumeratorState<>(cursor, List.copyOf(open), List.copyOf(held), gate, anyAssigned);
     }
 
     @Override
@@ -164,15 +168,15 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
     @Override
     public void notifyCheckpointAborted(long checkpointId) {
         if (checkpointId >= lastCheckpoint) {
-            silent.clear();
+            unconfirmed.clear();
             advance();
         }
     }
 
     private void tick() {
         if (held.isEmpty() || !drained()) {
-            quietSince = System.nanoTime();
-        } else if (System.nanoTime() - quietSince > settings.checkpointWait().toNanos()) {
+            waitingSince = System.nanoTime();
+        } else if (System.nanoTime() - waitingSince > settings.checkpointWait().toNanos()) {
             throw new IllegalStateException(
                     "Cannot emit the next changes: they wait for a checkpoint, which keeps each key in order, and none has begun for %s seconds. Check that checkpointing is on and that all tasks run."
                             .formatted(settings.checkpointWait().toSeconds()));
@@ -181,12 +185,12 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
             next = Next.NOW;
         }
         advance();
-        if (next == Next.NOW && !planning && !looking) {
-            looking = true;
-            context.callAsync(this::look, (ignored, error) -> {
-                looking = false;
+        if (next == Next.NOW && !planning && !refreshingGauges) {
+            refreshingGauges = true;
+            context.callAsync(this::refreshGauges, (ignored, error) -> {
+                refreshingGauges = false;
                 if (error != null) {
-                    LOG.warn("Cannot look at the table, so the lag may be out of date", error);
+                    LOG.warn("Cannot load {}, so the lag may be out of date.", planner.describe(cursor), error);
                 }
             });
         }
@@ -199,9 +203,9 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
     }
 
     private void limitWatermarks(WatermarkLimiter<S> limits) {
-        Set<Integer> listening = new HashSet<>(context.registeredReaders().keySet());
-        listening.removeAll(silent);
-        limits.tell(listening, open, context::sendEventToSourceReader);
+        Set<Integer> confirmed = new HashSet<>(context.registeredReaders().keySet());
+        confirmed.removeAll(unconfirmed);
+        limits.sendLimit(confirmed, open, context::sendEventToSourceReader);
     }
 
     private void sortOpen() {
@@ -211,23 +215,23 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
     }
 
     private boolean drained() {
-        return open.isEmpty() && waiting.size() == context.currentParallelism();
+        return open.isEmpty() && idleReaders.size() == context.currentParallelism();
     }
 
-    /** Then one round gives each reader one split, which a page of one end mark for each reader depends on. */
-    private boolean allListening() {
-        return drained() && silent.isEmpty();
+    /** Then each reader gets exactly one of the next splits, which sync needs to send each its end mark. */
+    private boolean drainedAndConfirmed() {
+        return drained() && unconfirmed.isEmpty();
     }
 
     private void advance() {
-        if (!held.isEmpty() && open.isEmpty() && (gate == Gate.CHECKPOINT ? fence.passed() : allListening())) {
+        if (!held.isEmpty() && open.isEmpty() && (gate == Gate.CHECKPOINT ? fence.passed() : drainedAndConfirmed())) {
             open.addAll(held);
             held.clear();
         }
         boolean last = next == Next.NEVER && held.isEmpty();
-        for (Iterator<Integer> readers = waiting.iterator(); readers.hasNext() && (last || !open.isEmpty()); ) {
+        for (Iterator<Integer> readers = idleReaders.iterator(); readers.hasNext() && (last || !open.isEmpty()); ) {
             int reader = readers.next();
-            if (silent.contains(reader)) {
+            if (unconfirmed.contains(reader)) {
                 continue;
             }
             readers.remove();
@@ -238,7 +242,7 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
                 withLimiter(limits -> limits.ended(reader));
                 context.signalNoMoreSplits(reader);
             } else {
-                used = true;
+                anyAssigned = true;
                 fence.reset();
                 S split = open.removeFirst();
                 withLimiter(limits -> limits.assigned(reader, split));
@@ -246,18 +250,20 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
             }
         }
         unassigned = (long) open.size() + held.size();
-        while (!queued.isEmpty() && queued.getFirst().upTo() <= queuedSplits - unassigned) {
-            planner.handedOut(queued.removeFirst().cursor());
+        while (!queuedPages.isEmpty() && queuedPages.getFirst().upTo() <= queuedSplits - unassigned) {
+            planner.handedOut(queuedPages.removeFirst().cursor());
         }
         if (next == Next.NOW && !planning && held.isEmpty() && open.size() <= context.currentParallelism()) {
             planning = true;
             C from = cursor;
-            int asked = generation;
-            context.callAsync(() -> usePlanner(() -> planner.next(from)), (page, error) -> planned(asked, page, error));
+            int askedGeneration = generation;
+            context.callAsync(
+                    () -> usePlanner(() -> planner.next(from)),
+                    (page, error) -> acceptPage(askedGeneration, page, error));
         }
     }
 
-    private boolean look() throws IOException {
+    private boolean refreshGauges() throws IOException {
         return usePlanner(() -> {
             planner.refreshGauges();
             return true;
@@ -275,15 +281,15 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
         }
     }
 
-    private void planned(int asked, SplitPage<S, C> page, @Nullable Throwable error) {
+    private void acceptPage(int askedGeneration, SplitPage<S, C> page, @Nullable Throwable error) {
         planning = false;
         if (closed) {
             return;
         }
-        if (asked == generation && error != null) {
-            tolerate(error);
+        if (askedGeneration == generation && error != null) {
+            retryOrFail(error);
             next = Next.LATER;
-        } else if (asked == generation) {
+        } else if (askedGeneration == generation) {
             failures = 0;
             cursor = page.cursor();
             next = page.next();
@@ -291,15 +297,15 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
             (gate == Gate.NONE ? open : held).addAll(page.splits());
             sortOpen();
             queuedSplits += page.splits().size();
-            if (!queued.isEmpty() && queued.getLast().upTo() == queuedSplits) {
-                queued.removeLast();
+            if (!queuedPages.isEmpty() && queuedPages.getLast().upTo() == queuedSplits) {
+                queuedPages.removeLast();
             }
-            queued.add(new Queued<>(cursor, queuedSplits));
+            queuedPages.add(new QueuedPage<>(cursor, queuedSplits));
         }
         advance();
     }
 
-    private void tolerate(Throwable error) {
+    private void retryOrFail(Throwable error) {
         if (error instanceof Refusal refusal) {
             throw refusal;
         }
@@ -308,7 +314,11 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
             throw new IllegalStateException(
                     "Cannot plan the next read, after %s attempts in a row: %s".formatted(failures, error), error);
         }
-        LOG.warn("Planning failed {} times in a row, and will be tried again", failures, error);
+        LOG.warn(
+                "Planning {} failed {} times in a row, and will be tried again.",
+                planner.describe(cursor),
+                failures,
+                error);
     }
 
     @Override

@@ -31,7 +31,7 @@ public final class DeletionVectors {
     private final Map<String, Map<Long, String>> owners = new LinkedHashMap<>(16, 0.75f, true);
 
     /**
-     * The vector in these bytes of the file, held to its checksum, to the manifest's count of positions, and to the
+     * The vector in these bytes of the file, checked against its checksum, the manifest's count of positions, and the
      * data file that the manifest says it is for.
      */
     public PositionDeleteIndex read(SourceFile file, long offset, long length, String dataFile) throws IOException {

@@ -8,7 +8,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Opens data and delete files. */
+/** Opens a slice of a data or delete file with the reader of its format. All reads of rows start here. */
 @Internal
 public final class FileReaders {
     /** A batch ends at this many rows, or once it has made about {@link #BATCH_BYTES} of values. */

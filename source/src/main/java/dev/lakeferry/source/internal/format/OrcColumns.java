@@ -76,7 +76,7 @@ final class OrcColumns {
         } else if ((category == Category.LIST && type.isListType()) || (category == Category.MAP && type.isMapType())) {
             List<NestedField> parts = type.asNestedType().fields();
             for (int i = 0; i < parts.size(); i++) {
-                // These go by place, so a name mapping may leave them out.
+                // These go by position, so a name mapping may leave them out.
                 TypeDescription part = stored.getChildren().get(i);
                 part.setAttribute(ID_ATTRIBUTE, Integer.toString(parts.get(i).fieldId()));
                 pair(part, parts.get(i), binding);

@@ -12,7 +12,7 @@ import org.apache.orc.OrcFile;
 import org.apache.orc.OrcProto;
 import org.apache.orc.Reader;
 
-/** Lends an open Iceberg stream to ORC, which reads only through a Hadoop file system. */
+/** Adapts an open Iceberg stream to ORC's reader, which reads only through a Hadoop file system. */
 final class OrcInput extends FSInputStream {
     private final SeekableInputStream stream;
 

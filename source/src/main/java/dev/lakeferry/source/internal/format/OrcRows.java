@@ -72,7 +72,7 @@ final class OrcRows implements FileRows {
         this.rows = binding.rows(readSchema);
         this.records = GenericOrcReader.buildReader(readSchema, ORCSchemaUtil.convert(readSchema));
 
-        // ORC matches columns by place in files that Hive named _col0, _col1 and so on, so each keeps its place.
+        // ORC matches columns by position in files that Hive named _col0, _col1 and so on, so each keeps its position.
         TypeDescription inPlace = TypeDescription.createStruct();
         for (String name : fileSchema.getFieldNames()) {
             inPlace.addField(

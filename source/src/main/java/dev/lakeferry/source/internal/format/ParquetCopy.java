@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Copies a Parquet file, and in the same pass over its bytes holds each page to its checksum and the pages to the
- * footer. Nothing is decompressed.
+ * Copies a Parquet file for sync. In the same pass over its bytes it checks each page against its checksum, and the
+ * pages against the footer. Nothing is decompressed.
  */
 @Internal
 public final class ParquetCopy {
@@ -102,7 +102,7 @@ public final class ParquetCopy {
         }
     }
 
-    /** No checksum covers a page's header, so its sizes, count and encoding are held to the footer's. */
+    /** No checksum covers a page's header, so its sizes, count and encoding are checked against the footer's. */
     private void checkPages(ColumnChunkMetaData chunk) throws IOException {
         long end = chunk.getStartingPos() + chunk.getTotalSize();
         long values = 0;

@@ -14,10 +14,10 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /**
- * How a Parquet file is laid out, in words that need no Parquet class to compare.
+ * What a Parquet file's footer says about whether the file can be copied as it is.
  *
  * @param schema as Parquet prints it, with field ids
- * @param partlyKnown the columns that lack a null count or bounds in some row group, as with NaN or very long values
+ * @param partialStatistics the columns that lack a null count or bounds in some row group, as with NaN or very long values
  * @param mayHideNaN whether a column of floats may hold NaN outside its bounds, as from any writer but Java's
  * @param chunks of all row groups, for {@link ParquetCopy}
  */
@@ -26,7 +26,7 @@ public record ParquetFooter(
         String schema,
         Set<String> codecs,
         Set<String> encodings,
-        Set<String> partlyKnown,
+        Set<String> partialStatistics,
         boolean mayHideNaN,
         List<ColumnChunkMetaData> chunks) {
 

@@ -7,9 +7,12 @@ import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
 
-/** Lends an open Iceberg stream to Parquet. Nothing here reads a Hadoop configuration, which costs more than a small file. */
+/**
+ * Adapts an open Iceberg stream to Parquet's reader. It reads no Hadoop configuration, which costs more than a small
+ * file.
+ */
 record ParquetInput(SeekableInputStream stream, long length) implements org.apache.parquet.io.InputFile {
-    /** Reads the footer of the file, and holds it to the manifest's row count. */
+    /** Reads the footer of the file, and checks it against the manifest's row count. */
     static ParquetFileReader open(SeekableInputStream stream, SourceFile file) throws IOException {
         ParquetFileReader reader = new ParquetInput(stream, file.listed().bytes()).open();
         file.checkRows(reader.getRecordCount());

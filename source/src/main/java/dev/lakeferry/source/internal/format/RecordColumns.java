@@ -19,7 +19,7 @@ final class RecordColumns {
     private final List<ColumnDescriptor> leaves;
     private final ParquetValueReader<Record> records;
 
-    /** {@code fields} are by their place in the row, and {@code file} has field ids. */
+    /** {@code fields} are by their position in the row, and {@code file} has field ids. */
     RecordColumns(Map<Integer, NestedField> fields, MessageType file, FieldBinding binding) {
         Schema readSchema = binding.readSchema(List.copyOf(fields.values()));
         var built = new ParquetRecords(file, readSchema.asStruct(), binding);

@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.format;
 
 import java.util.stream.IntStream;
 
-/** The wanted rows among a run of a file's consecutive rows. */
+/** Which rows of one batch of consecutive rows the Parquet reader must decode, after deletes and the filter. */
 final class SelectedRows {
     private static final int[] EVERY_ROW =
             IntStream.range(0, FileReaders.BATCH_ROWS).toArray();

@@ -18,7 +18,7 @@ import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A data or delete file, held to the length and row count that its manifest gives. Every read of one runs in {@link
+ * A data or delete file, checked against the length and row count in its manifest. Every read of one runs in {@link
  * #reading}, which tells an outage of the store from a file that no retry can read. Used by one thread at a time.
  */
 @Internal

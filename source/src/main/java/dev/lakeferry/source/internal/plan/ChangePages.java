@@ -8,7 +8,10 @@ import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.CloseableIterator;
 
-/** Hands out a wave's changes in pages of bounded size, so that the enumerator's heap and state stay bounded. */
+/**
+ * Cuts a list of changed files into pages of bounded size, so that the enumerator's heap and state stay bounded. The
+ * step's plan and {@link KeyCheck} read through it.
+ */
 @Internal
 public final class ChangePages implements Closeable {
 

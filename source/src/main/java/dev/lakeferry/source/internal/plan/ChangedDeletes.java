@@ -7,7 +7,10 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 
-/** The deletes that can make rows of a file in both snapshots disappear, or those that can bring rows back. */
+/**
+ * The delete files that only one of two snapshots has. {@link SnapshotDiff} asks which of the files in both snapshots
+ * they can take rows from, or give rows back to.
+ */
 final class ChangedDeletes {
     private final Table table;
     private final ManifestStats stats;

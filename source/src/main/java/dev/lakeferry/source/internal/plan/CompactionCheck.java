@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Tells whether a {@code replace} snapshot left the table's rows as they were. Its writer says so, but a compaction can
- * leave rows out, and one into a new partition spec can take rows out of the reach of a concurrent equality delete. So
- * the live rows on both sides are counted. Manifests suffice for that unless deletes reach the rewritten files: those
- * are then read, and for equality deletes the compared columns too.
+ * Tells whether a {@code replace} snapshot left the table's rows as they were, so that the planner may skip it. Its
+ * writer says so, but a compaction can leave rows out, and one into a new partition spec can take rows out of the reach
+ * of a concurrent equality delete. So the live rows on both sides are counted. Manifests suffice for that unless
+ * deletes reach the rewritten files: those are then read, and for equality deletes the compared columns too.
  */
 @Internal
 public final class CompactionCheck {
@@ -38,12 +38,12 @@ public final class CompactionCheck {
 
     private static final int BATCH_FILES = 1_000;
 
-    private final RowSelector wanted;
+    private final RowSelector selector;
     private long rowsOfKeptFiles;
 
     private CompactionCheck(Table table, ReadSpec read) {
         var files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
-        this.wanted = new RowSelector(files, read, new EqualityKeys());
+        this.selector = new RowSelector(files, read, new EqualityKeys());
     }
 
     /** False also if that cannot be shown. */
@@ -65,11 +65,11 @@ public final class CompactionCheck {
                 ChangeMode.RETRACTIONS,
                 List.of());
         var diff = new SnapshotDiff(table, read, new DeleteManifestCache(), parent, snapshot, false);
-        var rewrite = new CompactionCheck(table, read);
+        var check = new CompactionCheck(table, read);
         try {
-            return rewrite.count(diff.removals(ManifestPosition.START))
-                            == rewrite.count(diff.additions(ManifestPosition.START))
-                    && rewrite.rowsOfKeptFiles == 0;
+            return check.count(diff.removals(ManifestPosition.START))
+                            == check.count(diff.additions(ManifestPosition.START))
+                    && check.rowsOfKeptFiles == 0;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -140,7 +140,7 @@ public final class CompactionCheck {
 
     private long count(List<FileTask> tasks) throws IOException {
         long rows = 0;
-        List<RoaringBitmap> bitmaps = wanted.of(tasks);
+        List<RoaringBitmap> bitmaps = selector.of(tasks);
         for (int i = 0; i < tasks.size(); i++) {
             long changed = bitmaps.get(i).getLongCardinality();
             rows += changed;

@@ -3,13 +3,12 @@ package dev.lakeferry.source.internal.plan;
 import dev.lakeferry.source.model.ReadSpec;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 
-/** Reads the data manifests of one table, leaving out what the filter rules out. */
+/** Lists the files of data manifests for {@link SnapshotDiff}, leaving out those that the filter rules out. */
 final class DataManifests {
     private final Table table;
     private final ReadSpec read;
@@ -35,10 +34,6 @@ final class DataManifests {
         return pruning.mayMatch(manifest)
                 ? CloseableIterable.filter(live(manifest, true), pruning::mayMatch)
                 : CloseableIterable.empty();
-    }
-
-    void forEachLive(ManifestFile manifest, Consumer<DataFile> action) {
-        Manifests.forEachDataFile(table, manifest, action);
     }
 
     private CloseableIterable<DataFile> live(ManifestFile manifest, boolean withStatistics) {

@@ -2,7 +2,6 @@ package dev.lakeferry.source.internal.plan;
 
 import dev.lakeferry.source.model.DeleteRef;
 import dev.lakeferry.source.model.StoredFile;
-import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -16,22 +15,11 @@ record DeleteEntry(DeleteRef ref, DeleteFile file, @Nullable String dataPath) {
     static final String GLOBAL = "";
 
     static DeleteEntry of(DeleteFile file, PartitionSpec spec) {
-        var stored = StoredFile.of(file);
-        if (file.content() == FileContent.EQUALITY_DELETES) {
-            List<Integer> ids = file.equalityFieldIds().stream().sorted().toList();
-            String scope = spec.isUnpartitioned() ? GLOBAL : Partitions.key(file);
-            var ref = new DeleteRef(DeleteRef.Kind.EQUALITY, stored, 0, 0, ids, scope);
-            return new DeleteEntry(ref, file.copyWithStats(Set.copyOf(ids)), null);
-        }
-        boolean vector = ContentFileUtil.isDV(file);
-        var ref = new DeleteRef(
-                vector ? DeleteRef.Kind.VECTOR : DeleteRef.Kind.POSITIONS,
-                stored,
-                vector ? file.contentOffset() : 0,
-                vector ? file.contentSizeInBytes() : 0,
-                List.of(),
-                GLOBAL);
-        return new DeleteEntry(ref, file.copyWithoutStats(), ContentFileUtil.referencedDataFileLocation(file));
+        boolean scoped = file.content() == FileContent.EQUALITY_DELETES && !spec.isUnpartitioned();
+        var ref = DeleteRef.of(file, StoredFile.of(file), scoped ? Partitions.key(file) : GLOBAL);
+        return ref.kind() == DeleteRef.Kind.EQUALITY
+                ? new DeleteEntry(ref, file.copyWithStats(Set.copyOf(ref.equalityIds())), null)
+                : new DeleteEntry(ref, file.copyWithoutStats(), ContentFileUtil.referencedDataFileLocation(file));
     }
 
     boolean equality() {

@@ -12,7 +12,9 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the deletes that apply to a data file, by the rules of the Iceberg specification. */
+/**
+ * Finds the deletes that apply to a data file, by the rules of the Iceberg specification, for {@link SnapshotDiff}.
+ */
 final class DeleteIndex {
     private final ManifestStats stats;
     private final Function<ManifestFile, List<DeleteEntry>> reader;
@@ -76,7 +78,7 @@ final class DeleteIndex {
                     .add(delete);
         }
         // Unless the delete names its data file, that path came from its bounds.
-        if (delete.dataPath() == null || (!stats.used() && delete.file().referencedDataFile() == null)) {
+        if (delete.dataPath() == null || (!stats.trusted() && delete.file().referencedDataFile() == null)) {
             byPartition
                     .computeIfAbsent(Partitions.key(delete.file()), key -> new ArrayList<>())
                     .add(delete);

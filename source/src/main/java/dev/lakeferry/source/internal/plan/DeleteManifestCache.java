@@ -11,7 +11,9 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 
-/** Reads delete manifests, and keeps them from one step to the next, which mostly lists the same ones. */
+/**
+ * Reads delete manifests for {@link SnapshotDiff}, and keeps them for the next step, which mostly lists the same ones.
+ */
 @Internal
 public final class DeleteManifestCache {
     private final Map<String, List<DeleteEntry>> parsed = new HashMap<>();

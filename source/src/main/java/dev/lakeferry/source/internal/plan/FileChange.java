@@ -5,7 +5,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ContentFile;
 
 /**
- * One file that a wave reads.
+ * One file in which {@link SnapshotDiff} found rows that were added or removed.
  *
  * @param rows no more rows than this come of it
  */

@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class FilePruning {
     private final PartitionSpec spec;
     private final ManifestStats stats;
-    private final Predicate<Known> mayMatch;
+    private final Predicate<Statistics> mayMatch;
 
     /** The statistics of a manifest or a file: by position in the spec, and by field id. */
-    private record Known(IntFunction<ColumnStats> partition, IntFunction<ColumnStats> column) {}
+    private record Statistics(IntFunction<ColumnStats> partition, IntFunction<ColumnStats> column) {}
 
     FilePruning(ReadSpec read, PartitionSpec spec, ManifestStats stats) {
         this.spec = spec;
@@ -36,17 +36,18 @@ final class FilePruning {
     }
 
     boolean mayMatch(ManifestFile manifest) {
-        return mayMatch.test(new Known(position -> stats.summary(manifest, spec, position), id -> ColumnStats.UNKNOWN));
+        return mayMatch.test(
+                new Statistics(position -> stats.summary(manifest, spec, position), id -> ColumnStats.UNKNOWN));
     }
 
     boolean mayMatch(DataFile file) {
         return mayMatch.test(
-                new Known(position -> stats.partition(file, spec, position), id -> stats.column(file, id)));
+                new Statistics(position -> stats.partition(file, spec, position), id -> stats.column(file, id)));
     }
 
-    private Predicate<Known> test(BoundPredicate<?> predicate) {
+    private Predicate<Statistics> test(BoundPredicate<?> predicate) {
         int id = predicate.ref().fieldId();
-        Predicate<Known> test = known -> true;
+        Predicate<Statistics> test = statistics -> true;
         if (!predicate.ref().type().equals(spec.schema().findType(id))) {
             return test;
         }
@@ -55,11 +56,12 @@ final class FilePruning {
             if (spec.fields().get(i).sourceId() == id && stats.certain(spec, i)) {
                 Predicate<ColumnStats> ofField =
                         test(predicate, spec.fields().get(i).transform());
-                test = test.and(known -> ofField.test(known.partition().apply(position)));
+                test = test.and(
+                        statistics -> ofField.test(statistics.partition().apply(position)));
             }
         }
         return predicate.term() instanceof BoundReference<?>
-                ? test.and(known -> known.column().apply(id).mayMatch(predicate))
+                ? test.and(statistics -> statistics.column().apply(id).mayMatch(predicate))
                 : test;
     }
 

@@ -12,9 +12,12 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** Tells which data files two snapshots share, reading only the manifests that they do not share. */
+/**
+ * Tells {@link SnapshotDiff} which data files two snapshots share, reading only the manifests that they do not share.
+ */
 final class KeptFiles {
     private record Entry(
             BitSet kept, int position, @Nullable Entry twin) {}
@@ -22,14 +25,15 @@ final class KeptFiles {
     private final Set<String> sharedManifests = new HashSet<>();
     private final Map<String, BitSet> keptEntries = new HashMap<>();
 
-    KeptFiles(DataManifests manifests, List<ManifestFile> from, List<ManifestFile> to) {
+    KeptFiles(Table table, List<ManifestFile> from, List<ManifestFile> to) {
         from.forEach(manifest -> sharedManifests.add(manifest.path()));
         sharedManifests.retainAll(to.stream().map(ManifestFile::path).collect(Collectors.toSet()));
         Map<UUID, Entry> unmatched = new HashMap<>();
         for (ManifestFile manifest : from) {
             if (!shared(manifest)) {
                 BitSet kept = entriesOf(manifest);
-                manifests.forEachLive(
+                Manifests.forEachDataFile(
+                        table,
                         manifest,
                         file -> unmatched.compute(identity(file), (id, twin) -> new Entry(kept, position(file), twin)));
             }
@@ -38,7 +42,8 @@ final class KeptFiles {
             if (!shared(manifest) && !unmatched.isEmpty()) {
                 BitSet kept = entriesOf(manifest);
                 // A file that is listed twice counts twice, as it does in a scan.
-                manifests.forEachLive(
+                Manifests.forEachDataFile(
+                        table,
                         manifest,
                         file -> unmatched.computeIfPresent(identity(file), (id, entry) -> {
                             entry.kept().set(entry.position());

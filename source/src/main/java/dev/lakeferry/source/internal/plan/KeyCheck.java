@@ -66,7 +66,7 @@ public final class KeyCheck {
     private final SplitPacker packer;
     private final DeleteManifestCache cache;
     private final TableFiles files;
-    private final RowSelector wanted;
+    private final RowSelector selector;
     private final Schema keyColumns;
     private final Fingerprint fingerprint;
     private final KeyRange range;
@@ -82,7 +82,7 @@ public final class KeyCheck {
         this.packer = packer;
         this.cache = cache;
         this.files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
-        this.wanted = new RowSelector(files, read, new EqualityKeys());
+        this.selector = new RowSelector(files, read, new EqualityKeys());
         this.keyColumns = Schemas.optionalUnless(read.keyColumns(), id -> false);
         this.fingerprint = new Fingerprint(FlinkTypes.rowType(keyColumns, TimeMapping.MICROS));
         this.range = new KeyRange(keyColumns);
@@ -101,24 +101,26 @@ public final class KeyCheck {
         if (rows == 0 || !(counts || removesRows)) {
             return Result.NOTHING;
         }
-        try (var tally = new KeyCounter(rows, packer.limits().joinedRows())) {
+        try (var counter = new KeyCounter(rows, packer.limits().joinedRows())) {
             forEachKey(changes(diff), (key, task, number) -> {
                 Event event = eventOf(task);
                 anyCleared |= event == Event.CLEARED;
                 if (counts || event == Event.REMOVED) {
                     range.include(key);
                 }
-                tally.add(fingerprint, event, number);
+                counter.add(fingerprint, event, number);
             });
-            if (counts ? tally.mayHaveChangedCounts() : tally.mayHaveLostKeys()) {
+            if (counts ? counter.mayHaveChangedCounts() : counter.mayHaveLostKeys()) {
                 forEachKey(
-                        oldFilesInRange(diff, to), (key, task, number) -> tally.add(fingerprint, Event.FOUND, number));
+                        oldFilesInRange(diff, to),
+                        (key, task, number) -> counter.add(fingerprint, Event.FOUND, number));
             }
             if (scope == Scope.ALL_DUPLICATES && anyCleared) {
                 forEachKey(
-                        filesInRange(from), (key, task, number) -> tally.add(fingerprint, Event.FOUND_BEFORE, number));
+                        filesInRange(from),
+                        (key, task, number) -> counter.add(fingerprint, Event.FOUND_BEFORE, number));
             }
-            KeyCounter.Result result = tally.finish();
+            KeyCounter.Result result = counter.finish();
             return new Result(survivors(diff, to, result.survivorFiles()), result.duplicatesGained());
         }
     }
@@ -147,7 +149,7 @@ public final class KeyCheck {
         return new SnapshotDiff(table, narrowed, cache, null, snapshot, false).additions(ManifestPosition.START);
     }
 
-    /** The new files' rows are tallied already. A file can be listed twice, and be new only once. */
+    /** The new files' rows are counted already. A file can be listed twice, and be new only once. */
     private CloseableIterable<FileChange> oldFilesInRange(SnapshotDiff diff, @Nullable Snapshot to) throws IOException {
         Map<StoredFile, Integer> newFiles = new HashMap<>();
         try (CloseableIterable<FileChange> additions = diff.additions(ManifestPosition.START)) {
@@ -187,7 +189,7 @@ public final class KeyCheck {
             while (pages.hasNext()) {
                 List<FileTask> tasks =
                         pages.next().stream().map(FileChange::task).toList();
-                Iterator<RoaringBitmap> rows = wanted.of(tasks).iterator();
+                Iterator<RoaringBitmap> rows = selector.of(tasks).iterator();
                 for (FileTask task : tasks) {
                     int number = next++;
                     files.forEach(task, keyColumns, TimeMapping.MICROS, rows.next(), (key, position) -> {

@@ -3,7 +3,10 @@ package dev.lakeferry.source.internal.plan;
 import java.util.Comparator;
 import org.apache.flink.annotation.Internal;
 
-/** A file's place in the order in which a wave is planned. Manifests never change, so a place holds after a restore. */
+/**
+ * A file's position in the order in which a step is planned, which a {@link Step} stores to go on from. Manifests never
+ * change, so it stays valid after a restore.
+ */
 @Internal
 public record ManifestPosition(long time, int manifest, long entry) implements Comparable<ManifestPosition> {
     public static final ManifestPosition START = new ManifestPosition(Long.MIN_VALUE, Integer.MIN_VALUE, 0);

@@ -29,15 +29,15 @@ final class ManifestStats {
 
     private final Table table;
     private final Schema schema;
-    private final boolean used;
+    private final boolean trusted;
     private final boolean imported;
     private final Set<Integer> formerDates = new HashSet<>();
 
-    /** @param used false for a read that trusts no statistics */
-    ManifestStats(Table table, boolean used) {
+    /** @param trusted false for a read that trusts no statistics */
+    ManifestStats(Table table, boolean trusted) {
         this.table = table;
         this.schema = table.schema();
-        this.used = used;
+        this.trusted = trusted;
         // Iceberg copies an imported file's bounds from its footer, whatever their unit and sign, and files them by
         // the name mapping of that day. No manifest tells such a file from others, so its own footer must decide.
         this.imported = table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
@@ -51,12 +51,12 @@ final class ManifestStats {
         }
     }
 
-    boolean used() {
-        return used;
+    boolean trusted() {
+        return trusted;
     }
 
     ColumnStats column(ContentFile<?> file, int id) {
-        if (!used || imported) {
+        if (!trusted || imported) {
             return ColumnStats.UNKNOWN;
         }
         // An identity partition gives the column its value, whatever the file holds.
@@ -137,7 +137,7 @@ final class ManifestStats {
     boolean certain(PartitionSpec spec, int position) {
         PartitionField field = spec.fields().get(position);
         String transform = field.transform().toString();
-        return used
+        return trusted
                 && schema.findField(field.sourceId()) != null
                 && (formerDates.contains(field.sourceId()) ? SAME_FOR_DATES : TRANSFORMS)
                         .matcher(transform)

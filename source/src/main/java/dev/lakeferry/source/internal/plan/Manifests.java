@@ -20,9 +20,9 @@ import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way to read a table's manifest lists and manifests. Avro takes a file that was cut for one with fewer entries,
- * and a missing entry would mean deleted rows. So each file is held against what the metadata says of it, and one that
- * falls short gives a {@link Refusal} that names it.
+ * The one way in which the source reads manifest lists and manifests. Avro reads a truncated file as one with fewer
+ * entries, and a missing entry would look like deleted rows. So each file is checked against the counts in the
+ * metadata, and one that falls short gives a {@link Refusal} that names it.
  */
 @Internal
 public final class Manifests {

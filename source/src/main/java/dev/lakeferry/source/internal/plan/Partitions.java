@@ -19,7 +19,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** What the planner needs of partition values. */
+/** Turns a file's partition values into a key to match delete files by, and into the constants of its columns. */
 @Internal
 public final class Partitions {
     private Partitions() {}

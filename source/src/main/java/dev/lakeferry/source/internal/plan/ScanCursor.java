@@ -43,6 +43,12 @@ public record ScanCursor(
         return new ScanCursor(tableUuid, Stage.FOLLOWING, snapshotId, null, null, 0);
     }
 
+    /** For logs. */
+    public String describe() {
+        return (snapshotId == null ? "at its start" : "after snapshot " + snapshotId)
+                + (step == null ? "" : ", in the step to snapshot " + step.to());
+    }
+
     public void checkTable(String uuid, String name) {
         if (!uuid.equals(tableUuid)) {
             throw new Refusal(

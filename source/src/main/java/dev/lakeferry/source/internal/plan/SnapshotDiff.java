@@ -36,8 +36,8 @@ public final class SnapshotDiff {
     private final Side addedSide;
     private final KeptFiles keptFiles;
     private final List<DeleteEntry> keyDeletes = new ArrayList<>();
-    private final ChangedDeletes killing;
-    private final ChangedDeletes reviving;
+    private final ChangedDeletes removingDeletes;
+    private final ChangedDeletes revivingDeletes;
 
     private record Listing(List<ManifestFile> data, List<ManifestFile> deleteManifests, DeleteIndex deletes) {}
 
@@ -57,28 +57,28 @@ public final class SnapshotDiff {
         this.manifests = new DataManifests(
                 table, read, stats, statistics || !to.deleteManifests().isEmpty());
         this.addedSide = fromSnapshot == null ? Side.LOADED : Side.ADDED;
-        this.keptFiles = new KeptFiles(manifests, from.data(), to.data());
+        this.keptFiles = new KeptFiles(table, from.data(), to.data());
 
-        List<DeleteEntry> kills = new ArrayList<>();
-        List<DeleteEntry> revives = new ArrayList<>();
+        List<DeleteEntry> removing = new ArrayList<>();
+        List<DeleteEntry> reviving = new ArrayList<>();
         if (fromSnapshot != null) {
             Map<DeleteRef, DeleteEntry> gained = onlyIn(to, from, cache);
             Map<DeleteRef, DeleteEntry> lost = onlyIn(from, to, cache);
             gained.keySet().removeIf(delete -> lost.remove(delete) != null);
             for (DeleteEntry delete : gained.values()) {
-                (namesKeys(delete, read, fromSnapshot) ? keyDeletes : kills).add(delete);
+                (namesKeys(delete, read, fromSnapshot) ? keyDeletes : removing).add(delete);
             }
-            revives.addAll(lost.values());
+            reviving.addAll(lost.values());
             // A vector hides position delete files, so one that goes can also remove rows.
             lost.values().stream()
                     .filter(delete -> delete.ref().kind() == DeleteRef.Kind.VECTOR)
-                    .forEach(kills::add);
+                    .forEach(removing::add);
         }
-        this.killing = new ChangedDeletes(table, stats, kills);
-        this.reviving = new ChangedDeletes(table, stats, revives);
+        this.removingDeletes = new ChangedDeletes(table, stats, removing);
+        this.revivingDeletes = new ChangedDeletes(table, stats, reviving);
     }
 
-    /** The files that rows left, after the given place. */
+    /** The files that rows left, after the given position. */
     public CloseableIterable<FileChange> removals(ManifestPosition after) {
         List<FileChange> keys = new ArrayList<>();
         for (int i = 0; i < keyDeletes.size(); i++) {
@@ -91,18 +91,18 @@ public final class SnapshotDiff {
                     task.file().rows()));
         }
         keys.removeIf(change -> change.position().compareTo(after) <= 0);
-        return CloseableIterable.concat(
-                List.of(CloseableIterable.withNoopClose(keys), changes(Side.REMOVED, from, to, killing, after)));
+        return CloseableIterable.concat(List.of(
+                CloseableIterable.withNoopClose(keys), changes(Side.REMOVED, from, to, removingDeletes, after)));
     }
 
-    /** The files that rows came into, after the given place. */
+    /** The files that rows came into, after the given position. */
     public CloseableIterable<FileChange> additions(ManifestPosition after) {
-        return changes(addedSide, to, from, reviving, after);
+        return changes(addedSide, to, from, revivingDeletes, after);
     }
 
     private CloseableIterable<FileChange> changes(
-            Side side, Listing holder, Listing other, ChangedDeletes changed, ManifestPosition after) {
-        List<ManifestFile> all = holder.data();
+            Side side, Listing withRows, Listing other, ChangedDeletes changed, ManifestPosition after) {
+        List<ManifestFile> all = withRows.data();
         Iterable<CloseableIterable<FileChange>> byManifest = () -> IntStream.range(
                         Math.max(0, after.manifest()), all.size())
                 .filter(i -> !keptFiles.shared(all.get(i)) || changed.mayReach(all.get(i)))
@@ -117,19 +117,19 @@ public final class SnapshotDiff {
                             return kept && rows == 0
                                     ? null
                                     : new FileChange(
-                                            position, file, task(side, file, holder, kept ? other : null), rows);
+                                            position, file, task(side, file, withRows, kept ? other : null), rows);
                         }),
                         Objects::nonNull))
                 .iterator();
         return CloseableIterable.concat(byManifest);
     }
 
-    private FileTask task(Side side, DataFile file, Listing holder, @Nullable Listing other) {
+    private FileTask task(Side side, DataFile file, Listing withRows, @Nullable Listing other) {
         return FileTask.whole(
                 side,
                 StoredFile.of(file),
                 Partitions.constants(file, Partitions.spec(table, file.specId())),
-                holder.deletes().forFile(file),
+                withRows.deletes().forFile(file),
                 other == null ? null : other.deletes().forFile(file));
     }
 

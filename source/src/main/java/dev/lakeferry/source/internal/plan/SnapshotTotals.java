@@ -13,9 +13,9 @@ import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells from a snapshot's summary whether its manifest list lacks data files, or delete files. Writers keep the totals
- * by adding to the parent's, so one miscount stays for ever, and some keep none. A total that is too high is therefore
- * forgiven if the list adds up with that of the snapshot before or after.
+ * Tells {@link Manifests} whether a manifest list has fewer files than its snapshot's summary counts. Writers keep
+ * those totals by adding to the parent's, so one miscount stays for ever, and some keep none. A total that is too high
+ * is therefore accepted if the list adds up with that of the snapshot before or after.
  */
 final class SnapshotTotals {
     private final Table table;

@@ -16,7 +16,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.util.BinPacking;
 import org.apache.iceberg.util.PropertyUtil;
 
-/** Cuts large files at their row groups, and packs the pieces into splits. */
+/** Makes splits of one page of a step: it cuts large files at their row groups, and packs the pieces together. */
 @Internal
 public final class SplitPacker {
     private static final long SMALLEST_DEFAULT_SPLIT = 16 << 20;

@@ -28,8 +28,9 @@ import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives Iceberg one manifest or manifest list from memory, once it is known to end where an Avro block ends. Fetching
- * and decoding are thus apart: a failure to fetch may pass, and a failure to decode means a damaged file.
+ * The FileIO through which {@link Manifests} reads. It fetches a whole file into memory and checks that it ends where
+ * an Avro block ends, before Iceberg decodes it. A failure to fetch is then worth a retry, and a failure to decode
+ * means a damaged file.
  */
 final class WholeFileIO implements FileIO {
     private static final long serialVersionUID = 1L;

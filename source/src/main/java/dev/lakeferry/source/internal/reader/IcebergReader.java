@@ -26,7 +26,10 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 
-/** The reader of {@code IcebergSource}. */
+/**
+ * The Flink reader of {@code IcebergSource}. It adds checkpointed progress, watermarks and metrics to the engine's
+ * reader.
+ */
 @Internal
 @SuppressWarnings("try") // SourceReader declares close() so.
 public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, IcebergSplit, SplitProgress> {
@@ -35,25 +38,12 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
     private final RowEmitter<T> emitter;
     private final FileWatermarks watermarks;
 
-    public IcebergReader(SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter) {
-        this(
-                context,
-                spec,
-                converter,
-                new FileWatermarks(context, spec.limitsWatermarks(context.currentParallelism())));
-    }
-
-    private IcebergReader(
-            SourceReaderContext context,
-            SourceSpec spec,
-            MapFunction<RowData, T> converter,
-            FileWatermarks watermarks) {
-        this(
-                context,
-                spec,
-                new RowEmitter<>(converter, spec.read(), spec.splitSettings().eventTime(), watermarks),
-                watermarks,
-                new IcebergSplitReader(spec.address()));
+    public static <T> IcebergReader<T> of(
+            SourceReaderContext context, SourceSpec spec, MapFunction<RowData, T> converter) {
+        var watermarks = new FileWatermarks(context, spec.limitsWatermarks(context.currentParallelism()));
+        var emitter =
+                new RowEmitter<>(converter, spec.read(), spec.splitSettings().eventTime(), watermarks);
+        return new IcebergReader<>(context, spec, emitter, watermarks, new IcebergSplitReader(spec.address()));
     }
 
     private IcebergReader(
@@ -61,11 +51,11 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
             SourceSpec spec,
             RowEmitter<T> emitter,
             FileWatermarks watermarks,
-            IcebergSplitReader reads) {
+            IcebergSplitReader splitReader) {
         super(
                 context,
-                reads,
-                split -> SplitBatches.of(reads.open(checked(split, spec.read()), spec.read()), batch -> batch),
+                splitReader,
+                split -> SplitBatches.of(splitReader.open(checked(split, spec.read()), spec.read()), batch -> batch),
                 emitter);
         this.emitter = emitter;
         this.watermarks = watermarks;
@@ -99,7 +89,7 @@ public final class IcebergReader<T> extends RequestingReader<TaskBatch, T, Icebe
         super.addSplits(splits.stream().sorted(IcebergSplit.BY_EVENT_TIME).toList());
     }
 
-    /** A restored split may come from a job that read in another form. */
+    /** A restored split may come from a job that read in another change mode. */
     private static IcebergSplit checked(IcebergSplit split, ReadSpec read) {
         for (FileTask task : split.remaining()) {
             boolean needsKey = split.joined() || task.side() == FileTask.Side.REMOVED_KEYS;

@@ -15,7 +15,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Converts and emits rows, with their event time if the source has one. */
+/** Converts each row of an {@link IcebergReader} and emits it, with its event time if the source has one. */
 final class RowEmitter<T> implements RecordEmitter<TaskBatch, T, SplitProgress> {
     private final MapFunction<RowData, T> converter;
     private final @Nullable EventTime eventTime;

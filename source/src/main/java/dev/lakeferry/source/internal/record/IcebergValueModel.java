@@ -25,7 +25,10 @@ import org.apache.iceberg.types.Types.StructType;
 import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The two forms that Iceberg's values take, each with the way to it from Flink's values. */
+/**
+ * Converts Flink's values into either of Iceberg's two representations, for {@link RowStruct} and {@link
+ * RecordConverter}.
+ */
 enum IcebergValueModel {
     /** What expressions and partitions work on: numbers for dates and times, views for structs. */
     INTERNAL,
@@ -51,13 +54,13 @@ enum IcebergValueModel {
     UnaryOperator<Object> converter(Type type, TimeMapping time) {
         return switch (type.typeId()) {
             case BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, UNKNOWN -> value -> value;
-            case DATE -> inForm(type, value -> value);
-            case TIME -> inForm(type, time == TimeMapping.MICROS ? value -> value : value -> (Integer) value * 1000L);
-            case TIMESTAMP -> inForm(type, value -> count((TimestampData) value, 1000));
-            case TIMESTAMP_NANO -> inForm(type, value -> count((TimestampData) value, 1_000_000));
+            case DATE -> inModel(type, value -> value);
+            case TIME -> inModel(type, time == TimeMapping.MICROS ? value -> value : value -> (Integer) value * 1000L);
+            case TIMESTAMP -> inModel(type, value -> count((TimestampData) value, 1000));
+            case TIMESTAMP_NANO -> inModel(type, value -> count((TimestampData) value, 1_000_000));
             case STRING -> Object::toString;
             case UUID -> value -> UUIDUtil.convert((byte[]) value);
-            case FIXED -> inForm(type, IcebergValueModel::buffer);
+            case FIXED -> inModel(type, IcebergValueModel::buffer);
             case BINARY, GEOMETRY, GEOGRAPHY -> IcebergValueModel::buffer;
             case DECIMAL -> value -> ((DecimalData) value).toBigDecimal();
             case VARIANT -> FlinkVariants::toIceberg;
@@ -70,7 +73,7 @@ enum IcebergValueModel {
         };
     }
 
-    private UnaryOperator<Object> inForm(Type type, UnaryOperator<Object> toInternal) {
+    private UnaryOperator<Object> inModel(Type type, UnaryOperator<Object> toInternal) {
         return this == INTERNAL
                 ? toInternal
                 : value -> GenericDataUtil.internalToGeneric(type, toInternal.apply(value));

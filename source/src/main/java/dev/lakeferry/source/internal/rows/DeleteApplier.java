@@ -21,7 +21,10 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Applies one snapshot's deletes to several files at once, so that each delete file is read once for all of them. */
+/**
+ * Applies one snapshot's deletes for {@link RowSelector}, to several data files at once, so that each delete file is
+ * read once.
+ */
 final class DeleteApplier {
     private static final Schema POSITIONS =
             new Schema(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);

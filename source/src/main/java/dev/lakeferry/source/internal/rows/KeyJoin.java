@@ -31,7 +31,7 @@ final class KeyJoin {
     private final ProjectedRowData keyOfRow;
 
     // By the number of each added row, where rows are compared.
-    private long[] rowPrints = new long[0];
+    private long[] rowFingerprints = new long[0];
     private final BitSet seenOld = new BitSet();
     private final BitSet unchanged = new BitSet();
     private final BitSet repeated = new BitSet();
@@ -91,12 +91,12 @@ final class KeyJoin {
             }
             keys.raise(key.high(), key.low(), number + 1L);
             if (compare) {
-                if (rowPrints.length < 2 * added) {
-                    rowPrints = Arrays.copyOf(rowPrints, 3 * added);
+                if (rowFingerprints.length < 2 * added) {
+                    rowFingerprints = Arrays.copyOf(rowFingerprints, 3 * added);
                 }
                 wholeRow.take(row);
-                rowPrints[2 * number] = wholeRow.high();
-                rowPrints[2 * number + 1] = wholeRow.low();
+                rowFingerprints[2 * number] = wholeRow.high();
+                rowFingerprints[2 * number + 1] = wholeRow.low();
             }
         });
     }
@@ -122,7 +122,8 @@ final class KeyJoin {
                 wholeRow.take(row);
                 unchanged.set(
                         number,
-                        rowPrints[2 * number] == wholeRow.high() && rowPrints[2 * number + 1] == wholeRow.low());
+                        rowFingerprints[2 * number] == wholeRow.high()
+                                && rowFingerprints[2 * number + 1] == wholeRow.low());
             }
         });
         rows.andNot(covered);

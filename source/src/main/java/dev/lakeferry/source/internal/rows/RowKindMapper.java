@@ -12,7 +12,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a row that was read into the record that is emitted. Used on the emitting thread. */
+/**
+ * Gives each row of a {@link TaskBatch} its row kind, and makes a delete by key of a removed one. Used on the emitting
+ * thread.
+ */
 final class RowKindMapper {
     private final ReadSpec read;
     private final String tableName;
@@ -38,7 +41,7 @@ final class RowKindMapper {
 
     /** Null for the removal of a null key: no such row was ever emitted. */
     @Nullable
-    RowData shape(RowData row, FileTask task) {
+    RowData map(RowData row, FileTask task) {
         Side side = task.side();
         if (keysOnly(side)) {
             for (int i = 0; i < keyIndexes.length; i++) {

@@ -20,7 +20,10 @@ import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Works out which rows each task stands for, from delete files and from only the columns that decide it. */
+/**
+ * Finds the positions of the rows that each file task must emit, by applying its deletes and the filter. It reads only
+ * the columns that these need. {@link SplitRows} and the planner's checks call it.
+ */
 @Internal
 public final class RowSelector {
     private final TableFiles files;

@@ -18,7 +18,10 @@ import org.apache.iceberg.expressions.Expressions;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The rows of one split, batch by batch, from its resume point. */
+/**
+ * The rows of one split, batch by batch, from its resume point. The engine's split reader opens it, on the fetcher's
+ * thread.
+ */
 @Internal
 public final class SplitRows implements Closeable {
     private final TableFiles files;
@@ -26,7 +29,7 @@ public final class SplitRows implements Closeable {
     private final List<FileTask> tasks;
     private final List<RoaringBitmap> wanted;
     private final int firstWanted;
-    private final RowKindMapper shape;
+    private final RowKindMapper kinds;
     private int task;
     private long toSkip;
     private @Nullable FileRows rows;
@@ -40,7 +43,7 @@ public final class SplitRows implements Closeable {
         this.tasks = split.tasks();
         this.task = resume.task();
         this.toSkip = resume.skipRows();
-        this.shape = new RowKindMapper(read, files.table().name());
+        this.kinds = new RowKindMapper(read, files.table().name());
         // A join needs the finished tasks too.
         this.firstWanted = split.joined() ? 0 : task;
         this.wanted = new RowSelector(files, read, equalityKeys).of(tasks.subList(firstWanted, tasks.size()));
@@ -59,7 +62,7 @@ public final class SplitRows implements Closeable {
             RoaringBitmap positions = wanted.get(task - firstWanted);
             // A file that is listed as empty is opened too, since opening is what checks the count.
             if (rows == null && (!positions.isEmpty() || current.file().rows() == 0)) {
-                Schema columns = shape.keysOnly(current.side()) ? read.keyColumns() : read.output();
+                Schema columns = kinds.keysOnly(current.side()) ? read.keyColumns() : read.output();
                 rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
             }
             long toSkipBefore = toSkip;
@@ -69,7 +72,7 @@ public final class SplitRows implements Closeable {
                 int skipped = (int) Math.min(toSkip, batch.size());
                 toSkip -= skipped;
                 if (skipped < batch.size()) {
-                    return new TaskBatch(task, current, batch, skipped, shape);
+                    return new TaskBatch(task, current, batch, skipped, kinds);
                 }
                 batch.recycle();
             }

@@ -39,7 +39,10 @@ import org.apache.iceberg.util.DateTimeUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Opens the data and delete files of one table. */
+/**
+ * Opens the data and delete files of one table with its name mapping and partition values, for every class that reads
+ * rows.
+ */
 @Internal
 public final class TableFiles {
     private final Table table;

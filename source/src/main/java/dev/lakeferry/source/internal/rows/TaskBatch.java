@@ -8,28 +8,31 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of one task, as a cursor. It is made on the fetcher's thread and walked on the task's. */
+/**
+ * A batch of rows of one file task, which the emitter walks row by row. {@link SplitRows} makes it on the fetcher's
+ * thread.
+ */
 @Internal
 public final class TaskBatch {
     private final int taskIndex;
     private final FileTask task;
     private final RowBatch batch;
-    private final RowKindMapper shape;
+    private final RowKindMapper kinds;
     private int next;
     private @Nullable RowData row;
 
-    TaskBatch(int taskIndex, FileTask task, RowBatch batch, int first, RowKindMapper shape) {
+    TaskBatch(int taskIndex, FileTask task, RowBatch batch, int first, RowKindMapper kinds) {
         this.taskIndex = taskIndex;
         this.task = task;
         this.batch = batch;
         this.next = first;
-        this.shape = shape;
+        this.kinds = kinds;
     }
 
     /** Moves to the next row; false at the end. */
     public boolean advance() {
         while (next < batch.size()) {
-            row = shape.shape(batch.row(next++), task);
+            row = kinds.map(batch.row(next++), task);
             if (row != null) {
                 return true;
             }

@@ -8,7 +8,10 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** The gauges that say how far the readers are behind the table. The worker, the enumerator and reporters all call. */
+/**
+ * The gauges that say how far the readers are behind the table. {@link ScanPlanner} updates them from two threads, and
+ * metric reporters read them from others.
+ */
 final class LagMetrics {
     private final String branch;
     private volatile @Nullable Table table;

@@ -19,14 +19,14 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class RowLimit {
     private final TableFiles files;
-    private final RowSelector wanted;
+    private final RowSelector selector;
     private final ReadSpec read;
     private final long allowed;
     private long taken;
 
     RowLimit(Table table, ReadSpec read, long allowed) {
         this.files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
-        this.wanted = new RowSelector(files, read, new EqualityKeys());
+        this.selector = new RowSelector(files, read, new EqualityKeys());
         this.read = read;
         this.allowed = allowed;
     }
@@ -57,7 +57,7 @@ final class RowLimit {
     }
 
     private RoaringBitmap rowsOf(FileTask task) throws IOException {
-        RoaringBitmap rows = wanted.of(List.of(task)).get(0);
+        RoaringBitmap rows = selector.of(List.of(task)).get(0);
         if (task.length() == task.file().bytes()) {
             return rows;
         }

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.scan;
 
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlan;
@@ -25,19 +26,26 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The planner of {@code IcebergSource}: it follows the table from a cursor, step by step. */
+/**
+ * Gives the enumerator of {@code IcebergSource} its splits. It finds the next step after the cursor, and has {@link
+ * StepPlanner} plan it.
+ */
 @Internal
 public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor> {
+    private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
+
     private final SourceSpec spec;
     private final TableLoader loader;
     private final StepPlanner steps;
     private final LagMetrics lag;
 
     /** The step being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
-    private record Open(Table table, StepPlan plan, Step at) {}
+    private record OpenStep(Table table, StepPlan plan, Step at) {}
 
-    private @Nullable Open open;
+    private @Nullable OpenStep open;
 
     public ScanPlanner(SourceSpec spec, int parallelism, MetricGroup metrics) {
         this.spec = spec;
@@ -48,7 +56,17 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
 
     @Override
     public SplitPage<IcebergSplit, ScanCursor> next(ScanCursor from) throws IOException {
-        return Secrets.hiding(spec.address().properties(), () -> plan(from));
+        try {
+            return Secrets.hiding(spec.address().properties(), () -> plan(from));
+        } catch (Refusal refusal) {
+            LOG.warn("Refused to plan {}: {}", describe(from), refusal.getMessage());
+            throw refusal;
+        }
+    }
+
+    @Override
+    public String describe(ScanCursor cursor) {
+        return spec.address() + " " + cursor.describe();
     }
 
     @Override
@@ -67,7 +85,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
     }
 
     private SplitPage<IcebergSplit, ScanCursor> plan(ScanCursor from) throws IOException {
-        Open resumed = open != null && open.at().equals(from.step()) ? open : null;
+        OpenStep resumed = open != null && open.at().equals(from.step()) ? open : null;
         if (resumed == null) {
             closePlan();
         }
@@ -89,8 +107,15 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
                 splits = limit.cut(splits);
                 cursor = cursor.plus(limit.taken());
             }
+            LOG.info(
+                    "Planned {} splits of {} for the step from snapshot {} to {}{}.",
+                    splits.size(),
+                    spec.address(),
+                    Objects.toString(step.from(), "none"),
+                    Objects.toString(step.to(), "none"),
+                    part.last() ? "" : ", and more follow");
             if (part.rest() != null) {
-                open = new Open(table, plan, part.rest());
+                open = new OpenStep(table, plan, part.rest());
             }
             boolean fenced = part.startsWave() && spec.read().mode() != ChangeMode.APPENDS;
             return page(table, splits, fenced ? Gate.CHECKPOINT : Gate.NONE, cursor);
@@ -130,6 +155,12 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
             Long at = cursor.snapshotId();
             Snapshot child = history.childOfExpired(at, target, range);
             if (child != null) {
+                LOG.info(
+                        "Snapshot {} of {} has expired, so the read goes on with its child {}, of kind '{}'.",
+                        at,
+                        spec.address(),
+                        child.snapshotId(),
+                        child.operation());
                 cursor = SnapshotHistory.appends(child)
                         ? cursor.at(at, Step.of(Step.Kind.OWN_FILES, null, child.snapshotId()))
                         : cursor.at(child.snapshotId(), null);
@@ -150,9 +181,9 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
     private SplitPage<IcebergSplit, ScanCursor> page(
             Table table, List<IcebergSplit> splits, Gate gate, ScanCursor cursor) {
         Long target = StartPoint.idOf(target(table, cursor));
-        boolean there = cursor.stage() == ScanCursor.Stage.NEW
+        boolean caughtUp = cursor.stage() == ScanCursor.Stage.NEW
                 || (cursor.step() == null && Objects.equals(cursor.snapshotId(), target));
-        Next next = !there ? Next.NOW : spec.range().bounded() ? Next.NEVER : Next.LATER;
+        Next next = !caughtUp ? Next.NOW : spec.range().bounded() ? Next.NEVER : Next.LATER;
         return new SplitPage<>(
                 splits,
                 gate,

@@ -13,7 +13,9 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** Settles where a read begins and ends, once, when it has no state. */
+/**
+ * Turns the start and end that the user gave into the first cursor, for {@link ScanPlanner} in a job with no state.
+ */
 @Internal
 public final class StartPoint {
     private StartPoint() {}
@@ -30,17 +32,19 @@ public final class StartPoint {
         if (start == null) {
             return last == null ? empty : empty.at(null, Step.of(Step.Kind.DIFF, null, last.snapshotId()));
         }
-        List<Snapshot> line = history.ancestors(last);
+        List<Snapshot> ancestry = history.ancestors(last);
         if (start instanceof SnapshotRange.Time time) {
             long earliest = range.startIncluded() ? time.millis() : time.millis() + 1;
-            List<Snapshot> since = line.stream()
+            List<Snapshot> since = ancestry.stream()
                     .takeWhile(snapshot -> snapshot.timestampMillis() >= earliest)
                     .toList();
             if (since.isEmpty()) {
                 return range.bounded() ? empty.at(idOf(last), null) : ScanCursor.fresh(empty.tableUuid());
             }
             Snapshot first = since.get(since.size() - 1);
-            if (since.size() == line.size() && first.parentId() != null && first.timestampMillis() > time.millis()) {
+            if (since.size() == ancestry.size()
+                    && first.parentId() != null
+                    && first.timestampMillis() > time.millis()) {
                 throw history.expiredBefore(time.millis(), first);
             }
             return including(table, first, empty, range, mode);
@@ -50,7 +54,7 @@ public final class StartPoint {
             return empty;
         }
         // A net change needs no ancestry, but a start off the branch that is followed is a mistake.
-        if (!line.contains(first) && (mode == ChangeMode.APPENDS || !range.bounded())) {
+        if (!ancestry.contains(first) && (mode == ChangeMode.APPENDS || !range.bounded())) {
             throw new Refusal(
                     "Cannot start reading %s from snapshot %s: it is not an ancestor of snapshot %s, which the read leads to. Name one that is, or another branch."
                             .formatted(table.name(), first.snapshotId(), idOf(last)));

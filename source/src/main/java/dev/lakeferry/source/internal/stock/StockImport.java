@@ -21,7 +21,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.util.ContentFileUtil;
 
 /**
  * Turns a stock source's state into ours.
@@ -64,7 +63,7 @@ public final class StockImport {
             checkSnapshot(cursor, loader.load());
         }
         var adopted = new ScanCursor(spec.tableUuid(), cursor.stage(), cursor.snapshotId(), null, null, 0);
-        return new EnumeratorState<>(adopted, state.open(), state.held(), state.gate(), state.used());
+        return new EnumeratorState<>(adopted, state.open(), state.held(), state.gate(), state.anyAssigned());
     }
 
     /** The last snapshot id is all that ties a stock source's state to a table. */
@@ -91,24 +90,12 @@ public final class StockImport {
                     StoredFile.of(slice.file(), DATA_SEQUENCE),
                     Partitions.constants(slice.file(), slice.spec()),
                     slice.deletes().stream()
-                            .map(delete -> delete(delete, scope))
+                            .map(delete -> DeleteRef.of(delete, StoredFile.of(delete, DELETE_SEQUENCE), scope))
                             .toList(),
                     null);
             tasks.add(whole.slice(slice.start(), slice.length()));
         }
         var resume = new IcebergSplit.Resume(0, 0, split.emittedRows());
         return new IcebergSplit(id, tasks, false, IcebergSplit.NO_TIME, UNKNOWN_LAYOUT, resume);
-    }
-
-    private static DeleteRef delete(DeleteFile delete, String scope) {
-        StoredFile file = StoredFile.of(delete, DELETE_SEQUENCE);
-        if (delete.content() == FileContent.EQUALITY_DELETES) {
-            List<Integer> ids = delete.equalityFieldIds().stream().sorted().toList();
-            return new DeleteRef(DeleteRef.Kind.EQUALITY, file, 0, 0, ids, scope);
-        }
-        return ContentFileUtil.isDV(delete)
-                ? new DeleteRef(
-                        DeleteRef.Kind.VECTOR, file, delete.contentOffset(), delete.contentSizeInBytes(), List.of(), "")
-                : new DeleteRef(DeleteRef.Kind.POSITIONS, file, 0, 0, List.of(), "");
     }
 }

@@ -48,7 +48,7 @@ class WatermarkLimiterTest {
 
     private Map<Integer, Long> after(int seconds) {
         nanos += TimeUnit.SECONDS.toNanos(seconds);
-        limiter.tell(
+        limiter.sendLimit(
                 List.of(0, 1),
                 List.of(),
                 (reader, event) -> limits.put(reader, ((WatermarkLimitEvent) event).eventTime()));

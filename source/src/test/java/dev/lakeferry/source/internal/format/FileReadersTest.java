@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.model.FlinkTypes;
 import dev.lakeferry.source.model.TimeMapping;
@@ -93,7 +93,7 @@ class FileReadersTest {
             assertThat(rows).allMatch(row -> row.getRowKind() == RowKind.DELETE);
             assertSame(
                     rows.stream()
-                            .map(RecordConverters.converter(ALL_TYPES, TimeMapping.MILLIS))
+                            .map(RecordConverter.converter(ALL_TYPES, TimeMapping.MILLIS))
                             .toList(),
                     RECORDS);
         }

@@ -2,7 +2,7 @@ package dev.lakeferry.source.internal.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.internal.record.RecordConverters;
+import dev.lakeferry.source.internal.record.RecordConverter;
 import dev.lakeferry.source.model.StoredFile;
 import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
@@ -133,7 +133,7 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
     }
 
     static List<Row> rows(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
-        Function<RowData, Record> records = RecordConverters.converter(projection.schema(), projection.time());
+        Function<RowData, Record> records = RecordConverter.converter(projection.schema(), projection.time());
         List<Row> rows = new ArrayList<>();
         for (RowBatch batch : batches(slice, projection, wanted)) {
             for (int i = 0; i < batch.size(); i++) {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.internal.scan.SourceSettings;
+import dev.lakeferry.source.TestSettings;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.LocalRead;
@@ -142,7 +142,7 @@ class CompactionCheckTest {
         }
     }
 
-    private LocalRead following(Consumer<SourceSettings> setUp) {
+    private LocalRead following(Consumer<TestSettings> setUp) {
         var read = new LocalRead(table, setUp);
         assertThat(read.splits()).isNotEmpty();
         return read;

@@ -33,7 +33,7 @@ class RecordSerializerTest {
     private static final List<Record> RECORDS = RandomRecords.of(ALL_TYPES, 200, 10);
 
     private static TypeSerializer<Record> serializer(Schema schema) {
-        return RecordTypes.of(schema).createSerializer(new SerializerConfigImpl());
+        return new RecordConverter(schema).type().createSerializer(new SerializerConfigImpl());
     }
 
     private static byte[] state(List<Record> records) throws IOException {
@@ -61,7 +61,8 @@ class RecordSerializerTest {
     @Test
     void everyTypeSurvivesTheSerializerAndItsSnapshot() throws Exception {
         assertThat(comparable(restore(state(RECORDS)))).isEqualTo(comparable(RECORDS));
-        assertThat(InstantiationUtil.clone(RecordTypes.of(ALL_TYPES))).isEqualTo(RecordTypes.of(ALL_TYPES));
+        assertThat(InstantiationUtil.clone(new RecordConverter(ALL_TYPES).type()))
+                .isEqualTo(new RecordConverter(ALL_TYPES).type());
         assertThat(InstantiationUtil.clone(serializer(ALL_TYPES))).isEqualTo(serializer(ALL_TYPES));
     }
 

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.StateWriter;
+import dev.lakeferry.source.TestSettings;
 import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.internal.plan.Partitions;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
-import dev.lakeferry.source.internal.scan.SourceSettings;
 import dev.lakeferry.source.internal.spec.SourceSpec;
 import dev.lakeferry.source.model.DeleteRef;
 import dev.lakeferry.source.model.FileTask;
@@ -201,7 +201,7 @@ class StockSourceStateTest {
                 .toList();
         var state = StockImport.of(
                 new StockSourceState(true, table.head(), List.of(new StockSplit(slices, emittedRows, false))));
-        SourceSpec spec = new SourceSettings().resolve(TableAddress.at(table.location(), Map.of()));
+        SourceSpec spec = new TestSettings().resolve(TableAddress.at(table.location(), Map.of()));
         List<Long> ids = new ArrayList<>();
         try (var reads = new IcebergSplitReader(spec.address());
                 SplitRows rows = reads.open(state.open().get(0), spec.read())) {

@@ -12,7 +12,10 @@ import org.apache.paimon.format.parquet.ParquetSchemaConverter;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.BucketMode;
 
-/** Decides whether a source file is, byte for byte, a file that the target could have written for the same rows. */
+/**
+ * Tells the planner and {@link FileCopier} whether a source file is one that the target could have written for the same
+ * rows, so that it can be copied and need not be decoded.
+ */
 final class CopyRule {
     // Smaller files are better merged on the way.
     private static final long SMALLEST = 1 << 20;

@@ -1,6 +1,7 @@
 package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.source.engine.IcebergSplitReader;
 import dev.lakeferry.source.engine.StatelessSource;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.time.Duration;
@@ -10,7 +11,7 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** The Iceberg source's enumerator and readers, planned step by step and with nothing to checkpoint. */
+/** The source of the sync job: the engine's enumerator, fed by {@link SyncPlanner}, and {@link SyncSourceReader}s. */
 final class SyncSource extends StatelessSource<WriterInput, SyncSplit> {
     private static final long serialVersionUID = 1L;
 
@@ -30,7 +31,12 @@ final class SyncSource extends StatelessSource<WriterInput, SyncSplit> {
 
     @Override
     public SourceReader<WriterInput, SyncSplit> createReader(SourceReaderContext context) {
-        return new SyncSourceReader(context, sync, shuffled);
+        return new SyncSourceReader(
+                context,
+                sync,
+                shuffled,
+                new IcebergSplitReader(sync.request().source()),
+                new FileCopier(sync.request().target()));
     }
 
     @Override

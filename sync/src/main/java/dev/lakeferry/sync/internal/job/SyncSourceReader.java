@@ -21,16 +21,7 @@ final class SyncSourceReader extends RequestingReader<Object, WriterInput, SyncS
     private final FileCopier copier;
     private @Nullable SyncStep step;
 
-    SyncSourceReader(SourceReaderContext context, SyncContext sync, boolean shuffled) {
-        this(
-                context,
-                sync,
-                shuffled,
-                new IcebergSplitReader(sync.request().source()),
-                new FileCopier(sync.request().target()));
-    }
-
-    private SyncSourceReader(
+    SyncSourceReader(
             SourceReaderContext context,
             SyncContext sync,
             boolean shuffled,

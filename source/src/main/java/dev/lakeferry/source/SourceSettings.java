@@ -1,4 +1,4 @@
-package dev.lakeferry.source.internal.scan;
+package dev.lakeferry.source;
 
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.internal.spec.SnapshotRange;
@@ -12,17 +12,14 @@ import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.source.model.TimeMapping;
-import java.time.Duration;
 import java.util.List;
-import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.jspecify.annotations.Nullable;
 
-/** What the builder was told so far. {@link #resolve} checks it against the table. */
-@Internal
-public final class SourceSettings {
+/** What {@link IcebergSourceBuilder} was told so far. {@link #resolve} checks it against the table. */
+class SourceSettings {
     public List<String> key = List.of();
     public List<String> columns = List.of();
     public Expression filter = Expressions.alwaysTrue();
@@ -63,10 +60,6 @@ public final class SourceSettings {
         end = point;
     }
 
-    public void interval(Duration interval) {
-        options.set(StockOptions.MONITOR_INTERVAL.key(), interval.toMillis() + " ms");
-    }
-
     public void option(String name, String value) {
         options.set(name, value);
     }
@@ -85,12 +78,12 @@ public final class SourceSettings {
                 start,
                 startIncluded,
                 end,
-                branch == null ? options.get(StockOptions.BRANCH) : branch,
-                options.get(StockOptions.MAX_SNAPSHOTS),
+                branch == null ? options.get(IcebergSourceOptions.BRANCH) : branch,
+                options.get(IcebergSourceOptions.MAX_PLANNING_SNAPSHOT_COUNT),
                 skipChanges);
         try (TableLoader loader = address.open()) {
             Table table = loader.load();
-            var names = new Columns(table.schema(), options.get(StockOptions.CASE_SENSITIVE));
+            var names = new Columns(table.schema(), options.get(IcebergSourceOptions.CASE_SENSITIVE));
             SplitSettings splitSettings = options.splitSettings(names, limits, trustKey);
             checkMode(splitSettings);
             ReadSpec read = readSpec(table, names);
@@ -102,8 +95,8 @@ public final class SourceSettings {
                     read,
                     range,
                     splitSettings,
-                    options.get(StockOptions.MONITOR_INTERVAL),
-                    options.get(StockOptions.MAX_FAILURES));
+                    options.get(IcebergSourceOptions.MONITOR_INTERVAL),
+                    options.get(IcebergSourceOptions.MAX_ALLOWED_PLANNING_FAILURES));
         }
     }
 
