@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -65,7 +66,12 @@ class DamagedFilesTest {
         Files.write(path, new byte[whole.length]);
         assertRefused(table, file, "it is damaged");
         Files.delete(path);
-        assertRefused(table, file, "it is missing");
+        assertThatThrownBy(() -> read(table))
+                .hasRootCauseInstanceOf(FileNotFoundException.class)
+                .hasMessageContainingAll(
+                        "Cannot read file " + file.location() + " of " + table.location(),
+                        "it is missing",
+                        "Put the file back");
         Files.write(path, whole);
         assertThat(read(table)).isNotEmpty().isEqualTo(rows);
     }
@@ -85,6 +91,22 @@ class DamagedFilesTest {
         for (DeleteFile deletes : table.tasks().get(0).deletes()) {
             assertEachDamageIsRefused(table, deletes, another);
         }
+    }
+
+    @Test
+    void aFileWithNoBytesAndNoRowsIsLetBe() throws IOException {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 3);
+        table.table()
+                .newAppend()
+                .appendFile(DataFiles.builder(table.table().spec())
+                        .withPath(Files.createFile(folder.resolve("empty.orc")).toString())
+                        .withFileSizeInBytes(0)
+                        .withRecordCount(0)
+                        .build())
+                .commit();
+
+        assertThat(read(table)).hasSize(3);
     }
 
     @Test

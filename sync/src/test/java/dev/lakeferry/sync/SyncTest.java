@@ -303,6 +303,22 @@ class SyncTest extends SyncTestBase {
     }
 
     @Test
+    void aFileWithABloomFilterIsNotCopiedSinceNoChecksumCoversThat() throws IOException {
+        var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
+        source.table()
+                .updateProperties()
+                .set("write.parquet.bloom-filter-enabled.column.id", "true")
+                .commit();
+        source.append(0, 3_000);
+        assertThat(source.tasks().get(0).file().fileSizeInBytes()).isGreaterThan(1 << 20);
+
+        assertSyncs(source);
+
+        assertThat(target().store().newScan().plan().files().get(0).file().fileSize())
+                .isLessThan(1 << 20);
+    }
+
+    @Test
     void repeatedRunsMergeSmallFiles() {
         var source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
         for (int i = 0; i < 4; i++) {

@@ -59,12 +59,16 @@ final class GenericFiles {
 
     private final Table table;
     private final NameMapping mapping;
+    private final boolean parquetByPlace;
 
     GenericFiles(Table table) {
         String json = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
         this.table = table;
         // IcebergGenerics passes on no mapping, and so reads the structs of imported files as null.
         this.mapping = json == null ? MappingUtil.create(table.schema()) : NameMappingParser.fromJson(json);
+        this.parquetByPlace = json == null
+                && table.schema().columns().stream()
+                        .allMatch(column -> column.type().isPrimitiveType());
     }
 
     InputFile input(String location) {
@@ -99,7 +103,7 @@ final class GenericFiles {
         }
         return Parquet.read(input)
                 .project(schema)
-                .withNameMapping(mapping)
+                .withNameMapping(parquetByPlace ? null : mapping)
                 .createReaderFunc((MessageType stored) -> {
                     // Iceberg reads these as signed.
                     stored.getColumns().stream()

@@ -55,6 +55,8 @@ public final class WholeParquetFile {
                         .equals(IDS_AND_MAP_MARKS.matcher(columns(schema)).replaceAll(""))
                 // A reader that sorts NaN last, as Paimon does, would skip a row group whose bounds leave it out.
                 && !footer.mayHideNaN()
+                // No checksum covers a Bloom filter, and a damaged one would make filters lose rows.
+                && footer.chunks().stream().allMatch(chunk -> chunk.getBloomFilterOffset() < 0)
                 && CODECS.containsAll(footer.codecs())
                 && ENCODINGS.containsAll(footer.encodings());
     }

@@ -3,6 +3,7 @@ package dev.lakeferry.source.internal.format;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.model.StoredFile;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
@@ -113,7 +114,8 @@ public final class SourceFile {
             return new IOException(message(textOf(failure)), failure);
         }
         if (!exists) {
-            throw new Refusal(message("it is missing. " + RESTORE
+            // No refusal: it may be back soon, as after a lost mount, or the next plan may not need it.
+            return new FileNotFoundException(message("it is missing. " + RESTORE
                     + " If snapshot expiry removed it during the read, start afresh, and keep snapshots for longer."));
         } else if (length != listed.bytes()) {
             throw new Refusal(message(

@@ -4,14 +4,18 @@ import dev.lakeferry.source.internal.rows.EqualityKeys;
 import dev.lakeferry.source.internal.rows.RowSelector;
 import dev.lakeferry.source.internal.rows.TableFiles;
 import dev.lakeferry.source.model.ChangeMode;
+import dev.lakeferry.source.model.DeleteRef;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.StoredFile;
 import dev.lakeferry.source.model.TimeMapping;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ManifestContent;
@@ -40,6 +44,7 @@ public final class CompactionCheck {
 
     private final RowSelector selector;
     private long rowsOfKeptFiles;
+    private final Set<StoredFile> equalityDeletes = new HashSet<>();
 
     private CompactionCheck(Table table, ReadSpec read) {
         var files = new TableFiles(table, () -> Thread.currentThread().isInterrupted());
@@ -67,9 +72,12 @@ public final class CompactionCheck {
         var diff = new SnapshotDiff(table, read, new DeleteManifestCache(), parent, snapshot, false);
         var check = new CompactionCheck(table, read);
         try {
-            return check.count(diff.removals(ManifestPosition.START))
-                            == check.count(diff.additions(ManifestPosition.START))
-                    && check.rowsOfKeptFiles == 0;
+            long removed = check.count(diff.removals(ManifestPosition.START));
+            int reachedOldFiles = check.equalityDeletes.size();
+            // A delete that reaches only the new files can remove as many rows as have escaped another.
+            return removed == check.count(diff.additions(ManifestPosition.START))
+                    && check.rowsOfKeptFiles == 0
+                    && check.equalityDeletes.size() == reachedOldFiles;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -94,7 +102,7 @@ public final class CompactionCheck {
     private static boolean balancesAlone(Table table, Snapshot snapshot) {
         long data = 0;
         long deletes = 0;
-        boolean movedFiles = false;
+        Set<Integer> specs = new HashSet<>();
         for (ManifestFile manifest : Stream.concat(
                         Manifests.data(table, snapshot).stream(), Manifests.deletes(table, snapshot).stream())
                 .filter(manifest -> Objects.equals(manifest.snapshotId(), snapshot.snapshotId()))
@@ -105,14 +113,21 @@ public final class CompactionCheck {
             long gain = manifest.addedRowsCount() - manifest.deletedRowsCount();
             data += manifest.content() == ManifestContent.DATA ? gain : 0;
             deletes += manifest.content() == ManifestContent.DELETES ? gain : 0;
-            movedFiles |= manifest.hasAddedFiles() || manifest.hasDeletedFiles();
+            if (manifest.hasAddedFiles() || manifest.hasDeletedFiles()) {
+                specs.add(manifest.partitionSpecId());
+            }
         }
         // A position delete stands for one row, and an equality delete for any number.
         boolean byPosition = deletes == 0
                 || (snapshot.summary() != null
                         && Long.toString(-deletes)
                                 .equals(snapshot.summary().get(SnapshotSummary.REMOVED_POS_DELETES_PROP)));
-        return !movedFiles || (data == deletes && byPosition && !hasDeletes(table, snapshot));
+        if (byPosition && !hasDeletes(table, snapshot)) {
+            return data == deletes;
+        }
+        // How many rows the deletes took cannot be told any more. A compaction within one spec that gains none is
+        // believed.
+        return specs.size() <= 1 && data <= 0;
     }
 
     private static boolean hasDeletes(Table table, @Nullable Snapshot snapshot) {
@@ -144,6 +159,9 @@ public final class CompactionCheck {
         for (int i = 0; i < tasks.size(); i++) {
             long changed = bitmaps.get(i).getLongCardinality();
             rows += changed;
+            tasks.get(i).liveUnder().stream()
+                    .filter(delete -> delete.kind() == DeleteRef.Kind.EQUALITY)
+                    .forEach(delete -> equalityDeletes.add(delete.file()));
             rowsOfKeptFiles += tasks.get(i).deadUnder() == null ? 0 : changed;
         }
         return rows;

@@ -3,6 +3,7 @@ package dev.lakeferry.source.internal.plan;
 import dev.lakeferry.common.Refusal;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
@@ -45,11 +46,25 @@ final class SnapshotTotals {
             least += before == null ? 0 : before.live();
         }
         long expected = total.orElse(least);
-        if (listed.live() >= expected || hasAllRecords(snapshot) || addsUp(snapshot, listed)) {
+        if (listed.live() >= expected
+                || hasAllRecords(snapshot)
+                || addsUp(snapshot, listed)
+                || standsAlone(snapshot, listed)) {
             return null;
         }
         return "it lists %s %s files, and snapshot %s should have %s"
                 .formatted(listed.live(), data() ? "data" : "delete", snapshot.snapshotId(), expected);
+    }
+
+    /** With no neighbour left, a miscount cannot be told from damage, so a list that has its own snapshot's files is believed. */
+    private boolean standsAlone(Snapshot snapshot, Counts listed) {
+        Long parent = snapshot.parentId();
+        return parent != null
+                && table.snapshot(parent) == null
+                && (listed.live() > 0 || !data())
+                && listed.added() >= added(snapshot).orElse(0)
+                && StreamSupport.stream(table.snapshots().spliterator(), false)
+                        .noneMatch(child -> Objects.equals(child.parentId(), snapshot.snapshotId()));
     }
 
     private boolean hasAllRecords(Snapshot snapshot) {

@@ -130,6 +130,10 @@ final class WholeFileIO implements FileIO {
             throw new UncheckedIOException("Cannot read " + Secrets.withoutUserInfo(location), e);
         }
         if (FileFormat.fromFileName(location) != FileFormat.PARQUET && !isWholeAvro(ByteBuffer.wrap(bytes))) {
+            if (table.io().newInputFile(location).getLength() != bytes.length) {
+                throw new UncheckedIOException(new EOFException(
+                        "Cannot read %s: the store ended it early.".formatted(Secrets.withoutUserInfo(location))));
+            }
             throw new Refusal(
                     damaged(table, location, "its %s bytes are not a whole Avro file".formatted(bytes.length)));
         }

@@ -60,10 +60,11 @@ public final class SplitRows implements Closeable {
         for (; task < tasks.size(); task++) {
             FileTask current = tasks.get(task);
             RoaringBitmap positions = wanted.get(task - firstWanted);
-            // A file that is listed as empty is opened too, since opening is what checks the count.
-            if (rows == null && (!positions.isEmpty() || current.file().rows() == 0)) {
+            if (rows == null && !positions.isEmpty()) {
                 Schema columns = kinds.keysOnly(current.side()) ? read.keyColumns() : read.output();
                 rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
+            } else if (current.file().rows() == 0) {
+                files.forEach(current.file(), new Schema(), (row, position) -> {});
             }
             long toSkipBefore = toSkip;
             for (RowBatch batch = rows == null ? null : rows.next();

@@ -112,8 +112,11 @@ public final class TableFiles {
     void forEach(StoredFile file, Schema schema, RowAction action) throws IOException {
         var task = FileTask.whole(FileTask.Side.LOADED, file, Map.of(), List.of(), null);
         RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, file.rows());
-        // Opened even if it is listed as empty, since opening is what checks the count.
-        forEach(open(task, schema, TimeMapping.MICROS, Expressions.alwaysTrue(), all), action);
+        // Opened even if it is listed as empty, since opening is what checks the count. Hive leaves files with no
+        // bytes.
+        if (file.rows() > 0 || file.bytes() > 0) {
+            forEach(open(task, schema, TimeMapping.MICROS, Expressions.alwaysTrue(), all), action);
+        }
     }
 
     void forEach(FileRows opened, RowAction action) throws IOException {

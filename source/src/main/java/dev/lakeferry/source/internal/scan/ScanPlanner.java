@@ -41,6 +41,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
     private final TableLoader loader;
     private final StepPlanner steps;
     private final LagMetrics lag;
+    private final NameMappingCheck nameMapping;
 
     /** The step being planned, on the table as it was loaded for it. It serves only the cursor that it led to. */
     private record OpenStep(Table table, StepPlan plan, Step at) {}
@@ -51,6 +52,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
         this.spec = spec;
         this.loader = spec.address().open();
         this.steps = new StepPlanner(parallelism);
+        this.nameMapping = new NameMappingCheck(spec.read());
         this.lag = new LagMetrics(spec.range().branch(), metrics);
     }
 
@@ -130,6 +132,7 @@ public final class ScanPlanner implements SplitPlanner<IcebergSplit, ScanCursor>
         Table table = loader.load();
         cursor.checkTable(TableLoader.uuid(table), table.name());
         spec.read().checkStillFits(table.schema(), table.name());
+        nameMapping.check(table);
         lag.saw(table);
         return table;
     }

@@ -142,6 +142,37 @@ class CompactionCheckTest {
         }
     }
 
+    @Test
+    void aRewriteThatRevivesOneRowAndLosesAnotherIsDiffed() {
+        table = TestTable.orders(folder);
+        table.table().updateSpec().addField("region").commit();
+        table.append(0, 6);
+        var racing = table.equalityDeletes(table.range(1, 2, "new"), "id");
+        table.table().updateSpec().removeField("region").addField("note").commit();
+        RewriteFiles rewrite = replaceAllWith(table.range(0, 6, "new"))
+                .dataSequenceNumber(table.table().currentSnapshot().sequenceNumber());
+        table.delta(List.of(), racing);
+        table.delta(List.of(), table.equalityDeletes(table.range(2, 3, "new"), "id"));
+        LocalRead changes = following(settings -> settings.mode(ChangeMode.UPSERTS));
+
+        rewrite.commit();
+
+        assertThat(changes.records()).containsExactlyInAnyOrder("-D[2, null, null, null]", "+U[1, 'r1', 1, 'new']");
+    }
+
+    @Test
+    void aCompactionOfAnUpsertTableIsSteppedOverThoughItsParentHasExpired() {
+        table = TestTable.orders(folder);
+        table.append(0, 5);
+        table.upsert(table.range(0, 1, "changed"));
+        LocalRead changes = following(settings -> settings.mode(ChangeMode.UPSERTS));
+
+        table.compact();
+        table.expireAllButHead();
+
+        assertThat(changes.splits()).isEmpty();
+    }
+
     private LocalRead following(Consumer<TestSettings> setUp) {
         var read = new LocalRead(table, setUp);
         assertThat(read.splits()).isNotEmpty();

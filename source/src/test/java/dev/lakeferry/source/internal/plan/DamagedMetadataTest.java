@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.model.ChangeMode;
-import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
@@ -115,17 +114,10 @@ class DamagedMetadataTest {
     }
 
     @Test
-    void miscountedTotalsWithNoHistoryAreMendedByRewritingTheManifests() throws IOException {
+    void miscountedTotalsWithNoHistoryAreBelievedLessThanTheList() throws IOException {
         fill(1);
         table.expireAllButHead();
         editSummaries("(\"total-[a-z-]+\") *: *\"\\d+\"", "$1:\"1000\"");
-        assertThatThrownBy(this::read).hasMessageContaining("rewrite the table's manifests");
-
-        FastLocalFileSystem.tables()
-                .load(table.location())
-                .rewriteManifests()
-                .clusterBy(file -> 0)
-                .commit();
 
         assertThat(read()).hasSize(12);
     }

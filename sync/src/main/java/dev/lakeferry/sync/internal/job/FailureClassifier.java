@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class FailureClassifier {
     private static final Logger LOG = LoggerFactory.getLogger(FailureClassifier.class);
     private static final int TRIES = 3;
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
     // Longer than any pause between two tries.
     private static final Duration MEMORY = Duration.ofMinutes(2);
 
@@ -137,8 +137,9 @@ public final class FailureClassifier {
             root = root.getCause();
         }
         Class<?> kind = root.getClass();
-        // A host name that does not resolve is an outage, though the JDK counts it as a bad argument.
+        // These two pass, though the JDK reports them as a bad argument and as a missing file.
         return !(root instanceof UnresolvedAddressException)
+                && !String.valueOf(root.getMessage()).contains("Too many open files")
                 && LASTING.stream().anyMatch(lasting -> lasting.isAssignableFrom(kind));
     }
 
