@@ -20,6 +20,7 @@ import org.apache.paimon.operation.FileStoreCommitImpl;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -60,6 +61,7 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
         assertThat(status.upToDate()).isFalse();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"deletion-vectors.enabled=true", "changelog-producer=lookup", "bucket=-1"})
     void aRunningJobGoesOnAfterAnotherJobsFullCompaction(String option) throws Exception {

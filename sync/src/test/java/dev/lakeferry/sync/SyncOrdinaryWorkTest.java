@@ -24,6 +24,7 @@ import org.apache.parquet.example.data.simple.SimpleGroupFactory;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.schema.MessageTypeParser;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -181,6 +182,7 @@ class SyncOrdinaryWorkTest extends SyncTestBase {
         assertThat(TargetRows.rows(target())).containsExactly("[1, 7]");
     }
 
+    @Tag("slow")
     @Test
     void aFaultThatCannotPassFailsAJobThatWouldRestartForEver() throws Exception {
         var source = TestTable.orders(from());

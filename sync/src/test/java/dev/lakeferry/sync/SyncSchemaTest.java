@@ -37,6 +37,7 @@ import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -64,6 +65,7 @@ class SyncSchemaTest extends SyncTestBase {
                             Types.MapType.ofRequired(8, 9, Types.IntegerType.get(), Types.IntegerType.get()))),
             Set.of(1));
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aRunningJobFollowsEachKindOfChangeWithNoRestart(boolean keyed) throws Exception {
@@ -166,10 +168,15 @@ class SyncSchemaTest extends SyncTestBase {
         var source = TestTable.orders(from());
         source.append(0, 5);
         assertSyncs(source);
-        source.table().updateSchema().setIdentifierFields(List.of()).commit();
+        source.table()
+                .updateSchema()
+                .allowIncompatibleChanges()
+                .requireColumn("amount")
+                .setIdentifierFields("amount")
+                .commit();
         source.append(5, 6);
 
-        assertFails(this::sync, "identifier fields are now []", "--key");
+        assertFails(this::sync, "identifier fields are now [amount]", "--key");
         assertSyncs(source, tables().key("id"));
         source.append(6, 7);
         assertSyncs(source);

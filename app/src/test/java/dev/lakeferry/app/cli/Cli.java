@@ -15,7 +15,10 @@ public record Cli(int status, String out, String err) {
         List<String> all =
                 new ArrayList<>(Stream.of(arguments).map(String::valueOf).toList());
         if (!all.isEmpty() && all.get(0).equals("sync")) {
-            all.addAll(List.of("-Dexecution.attached=true", "-Dpipeline.generic-types=false"));
+            all.addAll(List.of(
+                    "-Dexecution.attached=true",
+                    "-Dpipeline.generic-types=false",
+                    "-Drestart-strategy.exponential-delay.initial-backoff=10ms"));
         }
         var out = new StringWriter();
         var err = new StringWriter();

@@ -14,6 +14,7 @@ import dev.lakeferry.sync.SyncStatus;
 import dev.lakeferry.sync.TableSync;
 import dev.lakeferry.sync.VerifyResult;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -68,6 +69,9 @@ public abstract class SyncTestBase {
         return TableSync.between(source.toString(), target.toString())
                 .flinkSettings(new Configuration()
                         .set(CoreOptions.DEFAULT_PARALLELISM, 2)
+                        .set(
+                                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_INITIAL_BACKOFF,
+                                Duration.ofMillis(10))
                         .set(PipelineOptions.GENERIC_TYPES, false));
     }
 
