@@ -23,7 +23,7 @@ public record DeleteRef(Kind kind, StoredFile file, long offset, long length, Li
         EQUALITY
     }
 
-    /** @param scope counts only for an equality delete */
+    /** Refers to a delete file of a manifest. The scope counts only for an equality delete. */
     public static DeleteRef of(DeleteFile delete, StoredFile file, String scope) {
         if (delete.content() == FileContent.EQUALITY_DELETES) {
             return new DeleteRef(

@@ -26,8 +26,8 @@ import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts Iceberg's value readers together into a reader of one Avro file's records, each value as what the file means by
- * it. Iceberg's own way to do so knows only the types that it writes, even in fields that it skips.
+ * Builds the record reader of one Avro file for {@link AvroRows}, out of Iceberg's value readers. Iceberg's own builder
+ * knows only the types that Iceberg writes, and fails on others even in fields that it skips.
  */
 final class AvroRecords {
     private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
@@ -41,27 +41,27 @@ final class AvroRecords {
     /** {@code stored} has field ids, and {@code struct} is part of the binding's read schema. */
     ValueReader<Record> struct(Schema stored, StructType struct) {
         List<Schema.Field> fields = stored.getFields();
-        int[] places = new int[fields.size()];
+        int[] positions = new int[fields.size()];
         ValueReader<?>[] readers = new ValueReader<?>[fields.size()];
-        for (int i = 0; i < places.length; i++) {
+        for (int i = 0; i < positions.length; i++) {
             Schema.Field field = fields.get(i);
             NestedField read = field.getObjectProp(AvroSchemaUtil.FIELD_ID_PROP) == null
                     ? null
                     : struct.field(AvroSchemaUtil.getFieldId(field));
-            places[i] = -1;
+            positions[i] = -1;
             if (read != null && binding.isStored(read)) {
-                places[i] = struct.fields().indexOf(read);
+                positions[i] = struct.fields().indexOf(read);
                 readers[i] = value(field.schema(), read);
             }
         }
         Record empty = GenericRecord.create(struct);
         return (decoder, reuse) -> {
             Record record = empty.copy();
-            for (int i = 0; i < places.length; i++) {
-                if (places[i] < 0) {
+            for (int i = 0; i < positions.length; i++) {
+                if (positions[i] < 0) {
                     GenericDatumReader.skip(fields.get(i).schema(), decoder);
                 } else {
-                    record.set(places[i], readers[i].read(decoder, null));
+                    record.set(positions[i], readers[i].read(decoder, null));
                 }
             }
             return record;

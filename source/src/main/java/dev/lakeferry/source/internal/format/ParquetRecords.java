@@ -17,8 +17,8 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 
 /**
- * Puts Iceberg's value readers together into a reader of one Parquet file's records. Iceberg's own way to do so
- * misreads unsigned numbers and the lists of older writers.
+ * Builds the record reader of one Parquet file for {@link RecordColumns}, out of Iceberg's value readers. Iceberg's own
+ * builder misreads unsigned numbers and the lists of older writers.
  */
 final class ParquetRecords {
     private final MessageType file;
@@ -27,10 +27,10 @@ final class ParquetRecords {
     private final ParquetValueReader<Record> reader;
 
     /** A field of the file, and the levels that its values have where it is present. */
-    private record Place(Type stored, List<String> path, int definition, int repetition) {
-        Place child(int index) {
+    private record StoredField(Type stored, List<String> path, int definition, int repetition) {
+        StoredField child(int index) {
             Type child = stored.asGroupType().getType(index);
-            return new Place(
+            return new StoredField(
                     child,
                     Stream.concat(path.stream(), Stream.of(child.getName())).toList(),
                     definition + (child.isRepetition(Type.Repetition.REQUIRED) ? 0 : 1),
@@ -42,7 +42,7 @@ final class ParquetRecords {
     ParquetRecords(MessageType file, StructType read, FieldBinding binding) {
         this.file = file;
         this.binding = binding;
-        this.reader = struct(new Place(file, List.of(), 0, 0), read);
+        this.reader = struct(new StoredField(file, List.of(), 0, 0), read);
     }
 
     ParquetValueReader<Record> reader() {
@@ -54,31 +54,31 @@ final class ParquetRecords {
         return leaves;
     }
 
-    private ParquetValueReader<?> field(Place position, NestedField field) {
-        if (!ParquetNesting.isRepeated(position.stored())) {
-            return ParquetValueReaders.option(position.stored(), position.definition() - 1, value(position, field));
+    private ParquetValueReader<?> field(StoredField node, NestedField field) {
+        if (!ParquetNesting.isRepeated(node.stored())) {
+            return ParquetValueReaders.option(node.stored(), node.definition() - 1, value(node, field));
         } else if (field.type() instanceof Types.ListType list) {
-            return list(position, value(position, list.fields().get(0)));
+            return list(node, value(node, list.fields().get(0)));
         }
         throw binding.storedAs(field, "a list");
     }
 
     /** Reads a value that is present. */
-    private ParquetValueReader<?> value(Place position, NestedField field) {
-        Type stored = position.stored();
+    private ParquetValueReader<?> value(StoredField node, NestedField field) {
+        Type stored = node.stored();
         if (stored.isPrimitive()) {
             ParquetValueReader<?> leaf =
-                    field.type().isPrimitiveType() ? ParquetLeaves.reader(take(position), field.type()) : null;
+                    field.type().isPrimitiveType() ? ParquetLeaves.reader(take(node), field.type()) : null;
             if (leaf != null) {
                 return leaf;
             }
         } else if (ParquetNesting.isList(stored)) {
             if (field.type() instanceof Types.ListType list) {
-                return list(position.child(0), element(position, list.fields().get(0)));
+                return list(node.child(0), element(node, list.fields().get(0)));
             }
         } else if (ParquetNesting.isMap(stored)) {
             if (field.type() instanceof Types.MapType map) {
-                Place entries = position.child(0);
+                StoredField entries = node.child(0);
                 return new ParquetValueReaders.MapReader<>(
                         entries.definition() - 1,
                         entries.repetition() - 1,
@@ -86,16 +86,16 @@ final class ParquetRecords {
                         field(entries.child(1), map.fields().get(1)));
             }
         } else if (field.type().isVariantType()) {
-            takeAll(position);
-            return ParquetVariantVisitor.visit(stored.asGroupType(), new VariantReaderBuilder(file, position.path()));
+            takeAll(node);
+            return ParquetVariantVisitor.visit(stored.asGroupType(), new VariantReaderBuilder(file, node.path()));
         } else if (field.type() instanceof StructType struct && stored.getLogicalTypeAnnotation() == null) {
-            return struct(position, struct);
+            return struct(node, struct);
         }
         throw binding.storedAs(field, "'" + stored.toString().strip().replaceAll("\\s+", " ") + "'");
     }
 
-    private ParquetValueReader<?> element(Place list, NestedField element) {
-        Place repeated = list.child(0);
+    private ParquetValueReader<?> element(StoredField list, NestedField element) {
+        StoredField repeated = list.child(0);
         // A group of one field may be a struct or a wrapper. Only the table can tell, if the writer broke the rules.
         boolean mustBeWrapper = element.type().isPrimitiveType()
                 && repeated.stored() instanceof GroupType group
@@ -105,12 +105,12 @@ final class ParquetRecords {
                 : field(repeated.child(0), element);
     }
 
-    private static ParquetValueReader<?> list(Place repeated, ParquetValueReader<?> elements) {
+    private static ParquetValueReader<?> list(StoredField repeated, ParquetValueReader<?> elements) {
         return new ParquetValueReaders.ListReader<>(repeated.definition() - 1, repeated.repetition() - 1, elements);
     }
 
-    private ParquetValueReader<Record> struct(Place position, StructType struct) {
-        List<Type> stored = position.stored().asGroupType().getFields();
+    private ParquetValueReader<Record> struct(StoredField node, StructType struct) {
+        List<Type> stored = node.stored().asGroupType().getFields();
         List<ParquetValueReader<?>> readers = new ArrayList<>();
         int leavesBefore = leaves.size();
         for (NestedField field : struct.fields()) {
@@ -120,18 +120,18 @@ final class ParquetRecords {
             }
             readers.add(
                     index >= 0 && binding.isStored(field)
-                            ? field(position.child(index), field)
+                            ? field(node.child(index), field)
                             : ParquetValueReaders.nulls());
         }
         if (leaves.size() > leavesBefore) {
             return ParquetValueReaders.recordReader(readers, struct);
         }
         // No stored field is read, so any leaf below must tell whether the struct is null.
-        Place leaf = position;
+        StoredField leaf = node;
         while (!leaf.stored().isPrimitive()) {
             leaf = leaf.child(0);
         }
-        readers.add(ParquetLeaves.skipping(take(leaf), position.repetition()));
+        readers.add(ParquetLeaves.skipping(take(leaf), node.repetition()));
         List<NestedField> fields = new ArrayList<>(struct.fields());
         fields.add(NestedField.optional(-1, "", Types.IntegerType.get()));
         return ParquetValueReaders.recordReader(readers, StructType.of(fields));
@@ -141,19 +141,19 @@ final class ParquetRecords {
         return stored.getId() != null && stored.getId().intValue() == id;
     }
 
-    private ColumnDescriptor take(Place leaf) {
+    private ColumnDescriptor take(StoredField leaf) {
         ColumnDescriptor column = file.getColumnDescription(leaf.path().toArray(String[]::new));
         leaves.add(column);
         return column;
     }
 
-    private void takeAll(Place position) {
-        if (position.stored() instanceof GroupType group) {
+    private void takeAll(StoredField node) {
+        if (node.stored() instanceof GroupType group) {
             for (int i = 0; i < group.getFieldCount(); i++) {
-                takeAll(position.child(i));
+                takeAll(node.child(i));
             }
         } else {
-            take(position);
+            take(node);
         }
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The top-level Parquet columns that are read row by row: nested ones, and those stored in a rare way. */
 final class RecordColumns {
     private final FieldBinding binding;
-    private final int[] places;
+    private final int[] positions;
     private final FieldBinding.Getter[] getters;
     private final List<ColumnDescriptor> leaves;
     private final ParquetValueReader<Record> records;
@@ -24,7 +24,7 @@ final class RecordColumns {
         Schema readSchema = binding.readSchema(List.copyOf(fields.values()));
         var built = new ParquetRecords(file, readSchema.asStruct(), binding);
         this.binding = binding;
-        this.places = fields.keySet().stream().mapToInt(Integer::intValue).toArray();
+        this.positions = fields.keySet().stream().mapToInt(Integer::intValue).toArray();
         this.getters = fields.values().stream()
                 .map(field -> binding.getter(field, readSchema.asStruct()))
                 .toArray(FieldBinding.Getter[]::new);
@@ -42,15 +42,15 @@ final class RecordColumns {
 
     /** Fills in these columns, and returns the part of the selection that it read: less, if the values are huge. */
     SelectedRows read(SelectedRows selection, ColumnValues[] columns) {
-        @Nullable Object[][] values = new Object[places.length][selection.size()];
-        for (int i = 0; i < places.length; i++) {
-            columns[places[i]] = new ColumnValues(values[i]);
+        @Nullable Object[][] values = new Object[positions.length][selection.size()];
+        for (int i = 0; i < positions.length; i++) {
+            columns[positions[i]] = new ColumnValues(values[i]);
         }
         long bytesBefore = binding.bytesMade();
         for (int offset = 0, kept = 0; offset < selection.span(); offset++) {
             Record record = records.read(null);
             if (kept < selection.size() && selection.offset(kept) == offset) {
-                for (int i = 0; i < places.length; i++) {
+                for (int i = 0; i < positions.length; i++) {
                     values[i][kept] = getters[i].get(record);
                 }
                 kept++;

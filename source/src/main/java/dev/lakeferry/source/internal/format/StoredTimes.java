@@ -9,8 +9,8 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Type.TypeID;
 
 /**
- * Gives a stored date, time or timestamp to {@code FlinkValues}: as a bare number where that is the column's own form,
- * and else as an object that knows its unit. Nothing here fails, since the row may be a deleted one.
+ * Decodes a file's dates, times and timestamps for {@link FlinkValues}: as a bare number where the file has the
+ * column's unit, and else as an object that knows its unit. Nothing here fails, since the row may be a deleted one.
  */
 final class StoredTimes {
     private StoredTimes() {}

@@ -1,13 +1,11 @@
 package dev.lakeferry.source.internal.rows;
 
 import dev.lakeferry.source.model.PlanLimits;
-import org.apache.flink.annotation.Internal;
 
 /** A map from fingerprints to positive numbers, in one array: 48 MB when it holds {@link #CAPACITY} keys. */
-@Internal
-public final class KeyTable {
+final class KeyTable {
     /** How many keys a reader holds at once. */
-    public static final int CAPACITY = PlanLimits.MAX_KEYS;
+    static final int CAPACITY = PlanLimits.MAX_KEYS;
 
     private static final int STRIDE = 3;
 

@@ -31,12 +31,12 @@ final class SyncRowEmitter implements RecordEmitter<Object, WriterInput, SyncSpl
         }
         split = from;
         Current step = requireNonNull(current);
-        if (!(element instanceof WriterInput)) {
+        if (!(element instanceof WriterInput ready)) {
             output.collect(encode((RowData) element, step));
-        } else if (element instanceof WriterInput ready && StepFunction.endsStep(ready)) {
+        } else if (StepFunction.endsStep(ready)) {
             ready.broadcast(step.receivers(), output::collect);
         } else {
-            output.collect((WriterInput) element);
+            output.collect(ready);
         }
     }
 
