@@ -3,7 +3,6 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.engine.OpenTable;
-import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
