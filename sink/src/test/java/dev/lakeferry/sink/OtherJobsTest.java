@@ -36,7 +36,6 @@ import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.manifest.SimpleFileEntry;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.sink.CommitMessage;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -379,10 +378,8 @@ class OtherJobsTest {
                 Stream.concat(carried.stream(), flushed.stream()).toList();
         carried.clear();
         long base = written.stream().mapToLong(WriteResult::snapshot).min().orElse(0);
-        List<CommitMessage> messages =
-                written.stream().map(WriteResult::message).toList();
-        pending.add(new Committable(
-                ORIGIN, ++checkpoint, last, Committable.NONE, base, null, messages, WriteResult.bases(written)));
+
+        pending.add(new Committable(ORIGIN, ++checkpoint, last, Committable.NONE, base, null, written));
     }
 
     private void commit() throws Exception {

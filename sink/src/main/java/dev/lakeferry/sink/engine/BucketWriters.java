@@ -17,7 +17,9 @@ import org.apache.paimon.CoreOptions.LookupCompactMode;
 import org.apache.paimon.FileStore;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.disk.FileIOChannel;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.disk.IOManagerImpl;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
@@ -74,7 +76,13 @@ public final class BucketWriters implements AutoCloseable {
         this.table = table;
         this.commitUser = commitUser;
         this.mode = mode;
-        this.spill = new SpillFolders(spillFolders);
+        this.spill = new IOManagerImpl(spillFolders) {
+            // The prefix of a lookup file holds the partition's values unescaped, slashes included, so it is left out.
+            @Override
+            public FileIOChannel.ID createChannel(String prefix) {
+                return createChannel();
+            }
+        };
         this.fullCompaction = new FullCompactionSchedule(table.coreOptions());
         this.insertOnly = table.primaryKeys().isEmpty() && !table.coreOptions().ignoreDelete();
         this.folders = new PartitionFolders(table, table.rowType());

@@ -174,7 +174,7 @@ public final class GlobalCommitter implements AutoCloseable {
             messages.addAll(Commits.newFiles(committable.messages()));
         }
         if (!compactionApart) {
-            compactions.forEach(compaction -> messages.add(compaction.message()));
+            messages.addAll(WriteResult.messages(compactions));
         }
         if (landed == null || landed.commitKind() != Snapshot.CommitKind.COMPACT) {
             var manifest = new ManifestCommittable(

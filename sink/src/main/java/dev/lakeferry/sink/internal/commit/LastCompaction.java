@@ -35,8 +35,7 @@ final class LastCompaction {
 
     void commit(List<WriteResult> compactions) throws Exception {
         if (!compactions.isEmpty()) {
-            List<CommitMessage> messages =
-                    compactions.stream().map(WriteResult::message).toList();
+            List<CommitMessage> messages = WriteResult.messages(compactions);
             try (TableCommitImpl commit = table.newCommit(commitUser)) {
                 new CommitGuard(table, compactions).during(commit, () -> commit.commit(Long.MAX_VALUE, messages));
             }

@@ -81,15 +81,15 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResul
     @Override
     public Collection<WriteResult> prepareCommit() throws IOException {
         long start = System.nanoTime();
-        List<WriteResult> messages;
+        List<WriteResult> results;
         try {
-            messages = ended ? writers().prepareLastCommit() : writers().prepareCommit(checkpointId);
+            results = ended ? writers().prepareLastCommit() : writers().prepareCommit(checkpointId);
         } catch (Exception e) {
             throw plan.failure("write to", e);
         }
         flushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-        bytes.inc(Commits.bytes(messages.stream().map(WriteResult::message).toList()));
-        return messages;
+        bytes.inc(Commits.bytes(WriteResult.messages(results)));
+        return results;
     }
 
     @Override

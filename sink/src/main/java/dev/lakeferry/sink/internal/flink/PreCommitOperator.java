@@ -20,7 +20,6 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
-import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +34,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
     private final boolean checkpointed;
     private transient ListState<PreCommitState> state;
     private transient Committable.Origin origin;
-    private transient List<WriteResult> messages;
+    private transient List<WriteResult> results;
     private transient @Nullable SmallFileCompactor smallFiles;
     private transient @Nullable Long watermark;
     private transient long previous;
@@ -51,7 +50,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
     public void initializeState(StateInitializationContext context) throws Exception {
         state = SinkStates.preCommit(context.getOperatorStateStore());
         origin = new Committable.Origin(plan.tableId(), commitUser(), commitUser());
-        messages = new ArrayList<>();
+        results = new ArrayList<>();
         previous = Committable.NONE;
         lastId = context.getRestoredCheckpointId().orElse(0);
         for (PreCommitState restored : state.get()) {
@@ -68,7 +67,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
     @Override
     public void processElement(StreamRecord<CommittableMessage<WriteResult>> element) {
         if (element.getValue() instanceof CommittableWithLineage<WriteResult> written) {
-            messages.add(written.getCommittable());
+            results.add(written.getCommittable());
         }
     }
 
@@ -85,7 +84,7 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         if (!ended) {
             if (smallFiles != null) {
-                smallFiles.poll().forEach(merged -> messages.add(new WriteResult(merged, null, Long.MAX_VALUE)));
+                smallFiles.poll().forEach(merged -> results.add(new WriteResult(merged)));
             }
             emit(checkpointId);
         }
@@ -134,8 +133,8 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
     @SuppressWarnings("deprecation") // The only constructor of the summary that Flink 1.20 has.
     private void emit(long id) throws Exception {
         lastId = id;
-        Committable committable = committable(List.copyOf(messages));
-        messages.clear();
+        Committable committable = committable(List.copyOf(results));
+        results.clear();
         if (committable.hasNewFiles()) {
             previous = id;
         }
@@ -148,9 +147,8 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
             Long latest = table().table().snapshotManager().latestSnapshotId();
             long base =
                     written.stream().mapToLong(WriteResult::snapshot).reduce(latest == null ? 0 : latest, Math::min);
-            List<CommitMessage> files =
-                    written.stream().map(WriteResult::message).toList();
-            return new Committable(origin, lastId, ended, previous, base, watermark, files, WriteResult.bases(written));
+
+            return new Committable(origin, lastId, ended, previous, base, watermark, written);
         } catch (RuntimeException e) {
             throw plan.failure("read", e);
         }

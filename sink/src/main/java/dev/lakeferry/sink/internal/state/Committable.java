@@ -2,8 +2,6 @@ package dev.lakeferry.sink.internal.state;
 
 import dev.lakeferry.sink.engine.Commits;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param previous the latest earlier checkpoint of the job that held new files, or {@link #NONE}
  * @param baseSnapshot the table's latest snapshot when this was made, or the earlier one that its writers knew, or 0:
  *     its own snapshots come later
- * @param bases each message's {@link WriteResult#basis}, by position. They are not stored, since a restore commits no compaction
+ * @param results the writers' files, in order. Only their messages are stored, since a restore commits no compaction
  */
 @Internal
 public record Committable(
@@ -26,20 +24,8 @@ public record Committable(
         long previous,
         long baseSnapshot,
         @Nullable Long watermark,
-        List<CommitMessage> messages,
-        Map<Integer, String> bases) {
+        List<WriteResult> results) {
     public static final long NONE = -1;
-
-    public Committable(
-            Origin origin,
-            long checkpointId,
-            boolean last,
-            long previous,
-            long baseSnapshot,
-            @Nullable Long watermark,
-            List<CommitMessage> messages) {
-        this(origin, checkpointId, last, previous, baseSnapshot, watermark, messages, Map.of());
-    }
 
     /**
      * Who wrote the files, and for which table.
@@ -50,21 +36,24 @@ public record Committable(
      */
     public record Origin(String tableId, String job, String commitUser) {}
 
-    public Committable withBases(Map<Integer, String> known) {
-        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, messages, known);
+    Committable withResults(List<WriteResult> others) {
+        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, others);
+    }
+
+    public List<CommitMessage> messages() {
+        return WriteResult.messages(results);
     }
 
     /** Whether it holds more than the results of compaction. */
     public boolean hasNewFiles() {
-        return !Commits.newFiles(messages).isEmpty();
+        return !Commits.newFiles(messages()).isEmpty();
     }
 
     /** The compactions with their bases, in order. After an aborted checkpoint a bucket may have several. */
     public List<WriteResult> compactions() {
-        return IntStream.range(0, messages.size())
-                .boxed()
-                .flatMap(i -> Commits.compactions(List.of(messages.get(i))).stream()
-                        .map(compaction -> new WriteResult(compaction, bases.get(i), baseSnapshot)))
+        return results.stream()
+                .flatMap(result -> Commits.compactions(List.of(result.message())).stream()
+                        .map(compaction -> new WriteResult(compaction, result.basis(), result.snapshot())))
                 .toList();
     }
 

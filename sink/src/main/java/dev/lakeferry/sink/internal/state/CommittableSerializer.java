@@ -42,6 +42,6 @@ public final class CommittableSerializer implements SimpleVersionedSerializer<Co
                 in.readLong(),
                 in.readLong(),
                 in.readNullable(in::readLong),
-                CommitMessages.read(in));
+                CommitMessages.read(in).stream().map(WriteResult::new).toList());
     }
 }

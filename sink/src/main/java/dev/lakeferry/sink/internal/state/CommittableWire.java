@@ -3,10 +3,11 @@ package dev.lakeferry.sink.internal.state;
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.paimon.table.sink.CommitMessage;
 
 /**
  * Serializes a {@link Committable} on its way to the committer: as it is stored, and then each {@link
@@ -25,8 +26,8 @@ public final class CommittableWire implements SimpleVersionedSerializer<Committa
     public byte[] serialize(Committable committable) throws IOException {
         var out = new StateWriter();
         out.writeBlob(stored.serialize(committable));
-        for (int i = 0; i < committable.messages().size(); i++) {
-            out.writeNullable(committable.bases().get(i), out::writeText);
+        for (WriteResult result : committable.results()) {
+            out.writeNullable(result.basis(), out::writeText);
         }
         return out.getCopyOfBuffer();
     }
@@ -35,13 +36,10 @@ public final class CommittableWire implements SimpleVersionedSerializer<Committa
     public Committable deserialize(int version, byte[] bytes) throws IOException {
         var in = new StateReader(bytes);
         Committable committable = stored.deserialize(version, in.readBlob());
-        Map<Integer, String> bases = new HashMap<>();
-        for (int i = 0; i < committable.messages().size(); i++) {
-            String basis = in.readNullable(in::readText);
-            if (basis != null) {
-                bases.put(i, basis);
-            }
+        List<WriteResult> results = new ArrayList<>();
+        for (CommitMessage message : committable.messages()) {
+            results.add(new WriteResult(message, in.readNullable(in::readText), committable.baseSnapshot()));
         }
-        return committable.withBases(bases);
+        return committable.withResults(results);
     }
 }

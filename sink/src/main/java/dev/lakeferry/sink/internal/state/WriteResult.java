@@ -3,16 +3,14 @@ package dev.lakeferry.sink.internal.state;
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One bucket's new files on their way from a writer, with what the writer knew of the table. It never reaches state.
+ * One bucket's new files on their way from a writer, with what the writer knew of the table. Only its message reaches state.
  *
  * @param basis a digest of the bucket's files when the message's compaction was made, by which the committer tells
  *     whether another job has changed them since; null if there is nothing to check
@@ -21,16 +19,13 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record WriteResult(CommitMessage message, @Nullable String basis, long snapshot) {
 
-    /** The bases that these have, by position. */
-    public static Map<Integer, String> bases(List<WriteResult> all) {
-        Map<Integer, String> bases = new HashMap<>();
-        for (int i = 0; i < all.size(); i++) {
-            String basis = all.get(i).basis();
-            if (basis != null) {
-                bases.put(i, basis);
-            }
-        }
-        return bases;
+    /** Files of which nothing more is known, or needs to be. */
+    public WriteResult(CommitMessage message) {
+        this(message, null, Long.MAX_VALUE);
+    }
+
+    public static List<CommitMessage> messages(List<WriteResult> results) {
+        return results.stream().map(WriteResult::message).toList();
     }
 
     /** Serializes it between two tasks. */

@@ -21,7 +21,7 @@ class FrozenStateTest {
     void aCommittableIsRestored() throws IOException {
         Committable restored = roundTrip(new CommittableSerializer(), "committable-v1.bin");
 
-        assertThat(restored).isEqualTo(new Committable(ORIGIN, 7, true, 5, 11, 1234L, restored.messages()));
+        assertThat(restored).isEqualTo(new Committable(ORIGIN, 7, true, 5, 11, 1234L, restored.results()));
         assertFiles(restored.messages());
     }
 
