@@ -131,7 +131,7 @@ public final class TableSupport {
                                 .formatted(
                                         table,
                                         option.key(),
-                                        options.get(option.key()).strip(),
+                                        options.getOrDefault(option.key(), "").strip(),
                                         option.behaviour()));
             }
         }
