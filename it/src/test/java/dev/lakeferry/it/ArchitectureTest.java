@@ -2,6 +2,7 @@ package dev.lakeferry.it;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -12,6 +13,7 @@ import org.apache.flink.annotation.PublicEvolving;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
@@ -21,9 +23,10 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "common, dev.lakeferry.source.. dev.lakeferry.sink.. dev.lakeferry.app.. org.apache.iceberg.. org.apache.paimon..",
-        "source, dev.lakeferry.sink.. dev.lakeferry.app.. org.apache.paimon.. org.apache.iceberg.flink..",
-        "sink, dev.lakeferry.source.. dev.lakeferry.app.. org.apache.iceberg.. org.apache.paimon.flink..",
+        "common, dev.lakeferry.sync.. dev.lakeferry.source.. dev.lakeferry.sink.. dev.lakeferry.app.. org.apache.iceberg.. org.apache.paimon..",
+        "source, dev.lakeferry.sync.. dev.lakeferry.sink.. dev.lakeferry.app.. org.apache.paimon.. org.apache.iceberg.flink..",
+        "sink, dev.lakeferry.sync.. dev.lakeferry.source.. dev.lakeferry.app.. org.apache.iceberg.. org.apache.paimon.flink..",
+        "sync, dev.lakeferry.app.. picocli.. org.apache.iceberg.flink.. org.apache.paimon.flink..",
         "app, org.apache.iceberg.flink.. org.apache.paimon.flink.."
     })
     void aModuleUsesOnlyWhatItMay(String module, String forbidden) {
@@ -36,11 +39,51 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"source", "sink", "sync"})
+    void noModuleUsesTheInternalsOfAnother(String module) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.lakeferry." + module + "..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.lakeferry." + module + ".internal..")
+                .check(PRODUCT);
+    }
+
     @Test
-    void eachPublicTypeOfAConnectorSaysWhetherItIsSupported() {
+    void noPackagesFormACycle() {
+        slices().matching("dev.lakeferry.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @Test
+    void syncUsesTheEnginesAndNotTheConnectors() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.lakeferry.sync..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.lakeferry.source", "dev.lakeferry.sink")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theCommandLineReachesTablesOnlyThroughTheLibrary() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.lakeferry.app.cli..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "dev.lakeferry.source..", "dev.lakeferry.sink..", "org.apache.iceberg..", "org.apache.paimon..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void eachPublicTypeSaysWhetherItIsSupported() {
         classes()
                 .that()
-                .resideInAnyPackage("dev.lakeferry.source", "dev.lakeferry.sink")
+                .resideInAnyPackage("dev.lakeferry.source", "dev.lakeferry.sink", "dev.lakeferry.sync")
                 .and()
                 .arePublic()
                 .and()
@@ -50,7 +93,7 @@ class ArchitectureTest {
                 .check(PRODUCT);
         classes()
                 .that()
-                .resideInAPackage("..internal..")
+                .resideInAnyPackage("..internal..", "..engine..", "..model..", "..common..")
                 .and()
                 .arePublic()
                 .and()

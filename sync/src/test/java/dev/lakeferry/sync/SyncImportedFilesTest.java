@@ -110,6 +110,25 @@ class SyncImportedFilesTest extends SyncTestBase {
     }
 
     @Test
+    void aNewColumnThatAFileWithoutIdsHoldsReloadsTheOldRows() throws IOException {
+        TestTable source = TestTable.create(from(), new Schema(optional(1, "id", Types.LongType.get())), 2);
+        addFile(
+                source,
+                null,
+                "optional int64 id; optional int64 amount;",
+                1,
+                (row, i) -> row.append("id", 1L).append("amount", 7L));
+        assertSyncs(source);
+        source.append(List.of(source.row(2L)));
+        assertSyncs(source);
+
+        source.table().updateSchema().addColumn("amount", Types.LongType.get()).commit();
+
+        assertSyncs(source);
+        assertThat(TargetRows.rows(target())).containsExactly("[1, 7]", "[2, null]");
+    }
+
+    @Test
     void aColumnRenamedInTheTargetIsStillFoundUnderItsMappedName() throws IOException {
         var schema = new Schema(optional(1, "a", Types.IntegerType.get()), optional(2, "b", Types.IntegerType.get()));
         TestTable source = TestTable.create(from(), schema, 2);

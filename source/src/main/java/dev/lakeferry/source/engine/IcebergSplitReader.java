@@ -52,6 +52,11 @@ public final class IcebergSplitReader implements Closeable {
         return SplitBatches.of(open(split, read), TaskBatch::row);
     }
 
+    /** Whether a file that was read since the last schema change had no field ids, and no name mapping to give it any. */
+    public boolean sawUnmappedFile() {
+        return files != null && files.sawUnmappedFile();
+    }
+
     /** Reads the footer of a split that is one whole Parquet file. */
     public WholeParquetFile parquetFile(IcebergSplit split, ReadSpec read) throws IOException {
         return new WholeParquetFile(filesFor(split).input(split.tasks().get(0).file()), read, this::cancelled);

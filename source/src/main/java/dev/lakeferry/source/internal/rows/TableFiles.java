@@ -48,6 +48,7 @@ public final class TableFiles {
     private final Table table;
     private final @Nullable NameMapping mapping;
     private final BooleanSupplier cancelled;
+    private boolean unmapped;
     private final DeletionVectors vectors = new DeletionVectors();
 
     /** Takes a row that is valid only during the call, and its position in its file. */
@@ -62,6 +63,11 @@ public final class TableFiles {
         this.table = table;
         this.mapping = json == null ? null : NameMappingParser.fromJson(json);
         this.cancelled = cancelled;
+    }
+
+    /** Whether a file that was opened had no field ids, and no name mapping to give it any. */
+    public boolean sawUnmappedFile() {
+        return unmapped;
     }
 
     public Table table() {
@@ -89,7 +95,7 @@ public final class TableFiles {
         StoredFile file = task.file();
         return FileReaders.open(
                 new FileSlice(input(file), task.start(), task.length(), constants),
-                new Projection(TableColumnNames.of(schema, table), mapping, time, pruning),
+                new Projection(TableColumnNames.of(schema, table), mapping, time, pruning, () -> unmapped = true),
                 wanted.getLongCardinality() == file.rows() ? RowPositions.ALL : new BitmapPositions(wanted));
     }
 

@@ -42,6 +42,6 @@ final class AssignBucketsFunction extends StepFunction {
     @Override
     void end(SyncStep done, Collector<WriterInput> out) {
         requireNonNull(buckets).prepareCommit(done.number());
-        endOfStep().broadcast(channels, out::collect);
+        endOfStep(unmappedFiles).broadcast(channels, out::collect);
     }
 }

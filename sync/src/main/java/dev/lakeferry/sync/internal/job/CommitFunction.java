@@ -63,7 +63,8 @@ final class CommitFunction extends StepFunction {
         var commit = new StepCommitter(sync, table);
         sync.checkDuplicates(duplicates, done.schema());
         long start = System.nanoTime();
-        commit.publish(done, done.to().withDuplicates(duplicates), requireNonNull(messages));
+        commit.publish(
+                done, done.to().with(duplicates, unmappedFiles || done.to().unmappedFiles()), requireNonNull(messages));
         commitMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         commits++;
         bytes += Commits.bytes(messages);

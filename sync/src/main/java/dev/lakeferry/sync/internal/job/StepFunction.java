@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.io.IOException;
 import java.io.Serializable;
@@ -23,13 +24,15 @@ import org.jspecify.annotations.Nullable;
 abstract class StepFunction extends RichFlatMapFunction<WriterInput, WriterInput> {
     private static final long serialVersionUID = 1L;
 
-    private record EndOfStep() implements Serializable {}
+    private record EndOfStep(boolean unmappedFiles) implements Serializable {}
 
     final SyncContext sync;
     private final boolean fromAll;
     private transient @Nullable OpenTable target;
     private transient @Nullable SyncStep step;
     private transient int ended;
+    /** See {@link Position#unmappedFiles}: whether any sender has reported one in this step. */
+    transient boolean unmappedFiles;
 
     /** With {@code fromAll}, every task before this one sends to it; without, only the one that it is chained to. */
     StepFunction(SyncContext sync, boolean fromAll) {
@@ -37,8 +40,8 @@ abstract class StepFunction extends RichFlatMapFunction<WriterInput, WriterInput
         this.fromAll = fromAll;
     }
 
-    static WriterInput endOfStep() {
-        return new WriterInput(new EndOfStep());
+    static WriterInput endOfStep(boolean unmappedFiles) {
+        return new WriterInput(new EndOfStep(unmappedFiles));
     }
 
     static boolean endsStep(WriterInput record) {
@@ -71,12 +74,16 @@ abstract class StepFunction extends RichFlatMapFunction<WriterInput, WriterInput
                     }
                     step = next;
                     ended = 0;
+                    unmappedFiles = false;
                     begin(next, record, out);
                 }
-            } else if (!endsStep(record)) {
+            } else if (record.signal instanceof EndOfStep end) {
+                unmappedFiles |= end.unmappedFiles();
+                if (++ended == senders(requireNonNull(step))) {
+                    end(requireNonNull(step), out);
+                }
+            } else {
                 accept(record, out);
-            } else if (++ended == senders(requireNonNull(step))) {
-                end(requireNonNull(step), out);
             }
         } catch (Exception e) {
             throw FailureClassifier.report(sync, step, e);

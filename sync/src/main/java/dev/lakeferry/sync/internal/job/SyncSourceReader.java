@@ -35,7 +35,7 @@ final class SyncSourceReader extends RequestingReader<Object, WriterInput, SyncS
     private static SplitBatches<?> open(SyncSplit split, IcebergSplitReader reads, FileCopier copier)
             throws IOException {
         if (split.work() == SyncSplit.Work.END) {
-            return SplitBatches.single(StepFunction.endOfStep());
+            return SplitBatches.single(StepFunction.endOfStep(reads.sawUnmappedFile()));
         }
         if (split.work() == SyncSplit.Work.COPY) {
             FileTask task = split.files().tasks().get(0);

@@ -113,7 +113,8 @@ final class SyncStepPlanner {
                 from == null,
                 !Objects.equals(to, idOf(goal.snapshot())),
                 watermark(schema, snapshot(source, to)));
-        var next = Position.next(sync, source, to, schema.id());
+        var next = Position.next(sync, source, to, schema.id())
+                .with(0, from != null && requireNonNull(position).unmappedFiles());
         boolean overwrite = reload && state.holdsRows();
         StepPlan plan;
         List<BinaryRow> replaced = List.of();
@@ -125,7 +126,7 @@ final class SyncStepPlanner {
                     planner.keyed(source, read, from, to, policy.budget(), policy.trustKey(), duplicates);
             duplicates = Math.max(0, duplicates + change.duplicatesGained());
             sync.checkDuplicates(duplicates, schema);
-            next = next.withDuplicates(duplicates);
+            next = next.with(duplicates, next.unmappedFiles());
             plan = change.plan();
         } else {
             var copies = new CopyRule(read, schema);

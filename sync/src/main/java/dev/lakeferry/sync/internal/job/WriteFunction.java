@@ -84,7 +84,7 @@ final class WriteFunction extends StepFunction {
         if (done.span().load() && !sync.key().isEmpty()) {
             out.collect(new WriterInput(new Duplicates(rowsInStep - DistinctKeys.in(table(done), messages))));
         }
-        out.collect(endOfStep());
+        out.collect(endOfStep(unmappedFiles));
     }
 
     @Override

@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * @param schemaId the Paimon schema that the rows are complete for
  * @param nameMapping a digest of the source's name mapping, which decides what imported files read as; null in format 1
  * @param duplicates how many rows of the source the target lacks because another row has their key
+ * @param unmappedFiles whether some rows are from files with no field ids and no name mapping, which any change to the
+ *     columns may make read differently
  */
 @Internal
 public record Position(
@@ -49,7 +51,8 @@ public record Position(
         long schemaId,
         SyncDefinition definition,
         @Nullable String nameMapping,
-        long duplicates)
+        long duplicates,
+        boolean unmappedFiles)
         implements Serializable {
     private static final int VERSION = 2;
     private static final String FORMAT = "lakeferry.format";
@@ -64,6 +67,7 @@ public record Position(
     private static final String DEFINITION = "lakeferry.definition";
     private static final String NAME_MAPPING = "lakeferry.name-mapping";
     private static final String DUPLICATES = "lakeferry.duplicate-keys";
+    private static final String UNMAPPED_FILES = "lakeferry.unmapped-files";
 
     public static Position next(SyncContext sync, Table source, @Nullable Long snapshotId, long schemaId) {
         return new Position(
@@ -78,7 +82,8 @@ public record Position(
                 schemaId,
                 sync.definition(),
                 nameMappingOf(source),
-                0);
+                0,
+                false);
     }
 
     /** Whether the source no longer has the snapshot, so that what changed since is unknown. */
@@ -86,7 +91,7 @@ public record Position(
         return snapshotId != null && source.snapshot(snapshotId) == null;
     }
 
-    public Position withDuplicates(long count) {
+    public Position with(long newDuplicates, boolean newUnmappedFiles) {
         return new Position(
                 id,
                 run,
@@ -99,7 +104,8 @@ public record Position(
                 schemaId,
                 definition,
                 nameMapping,
-                count);
+                newDuplicates,
+                newUnmappedFiles);
     }
 
     /** Whether a sync wrote a position into this snapshot. Paimon copies properties into some snapshots of other jobs. */
@@ -143,6 +149,7 @@ public record Position(
             properties.put(NAME_MAPPING, nameMapping);
         }
         properties.put(DUPLICATES, Long.toString(duplicates));
+        properties.put(UNMAPPED_FILES, Boolean.toString(unmappedFiles));
         return properties;
     }
 
@@ -166,6 +173,7 @@ public record Position(
                 Long.parseLong(get.apply(SCHEMA_ID)),
                 SyncDefinition.fromJson(get.apply(DEFINITION)),
                 properties.get(NAME_MAPPING),
-                Long.parseLong(properties.getOrDefault(DUPLICATES, "0")));
+                Long.parseLong(properties.getOrDefault(DUPLICATES, "0")),
+                Boolean.parseBoolean(properties.get(UNMAPPED_FILES)));
     }
 }

@@ -30,6 +30,7 @@ public final class ReloadRule {
         MirroredColumns after = requireNonNull(MirroredColumns.of(now));
         String mapping = Position.nameMappingOf(source);
         if (new ColumnDiff(before, after, Map.of()).changesOldRows()
+                || (position.unmappedFiles() && !before.schema().sameSchema(after.schema()))
                 || !position.filterColumns().equals(definition.filterColumns(source.schema()))
                 || !mapping.equals(Objects.requireNonNullElse(position.nameMapping(), mapping))) {
             return true;

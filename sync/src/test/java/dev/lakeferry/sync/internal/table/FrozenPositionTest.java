@@ -50,6 +50,7 @@ class FrozenPositionTest {
             Map.entry("lakeferry.schema-id", "0"),
             Map.entry("lakeferry.name-mapping", "m-1"),
             Map.entry("lakeferry.duplicate-keys", "3"),
+            Map.entry("lakeferry.unmapped-files", "true"),
             Map.entry(
                     "lakeferry.definition",
                     "{\"branch\":\"main\",\"where\":\"\",\"time\":\"MICROS\",\"variant-as-bytes\":true,\"columns\":[],\"key\":[],\"field-ids\":{},\"renames\":[{\"column\":\"ID\",\"to\":\"id\",\"field-id\":7}]}"));
@@ -89,7 +90,8 @@ class FrozenPositionTest {
                         0,
                         definition,
                         null,
-                        0));
+                        0,
+                        false));
 
         MirroredColumns columns = MirroredColumns.of(table.schema());
         assertThat(columns.idsOf(List.of("id"))).containsExactly(7);
