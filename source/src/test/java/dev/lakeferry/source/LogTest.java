@@ -2,44 +2,19 @@ package dev.lakeferry.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.source.testing.CapturedLog;
 import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
 import dev.lakeferry.source.testing.WatchedIO;
-import java.io.StringWriter;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.logging.log4j.Level;
-import org.apache.logging.log4j.core.LoggerContext;
-import org.apache.logging.log4j.core.appender.WriterAppender;
-import org.apache.logging.log4j.core.config.LoggerConfig;
-import org.apache.logging.log4j.core.layout.PatternLayout;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The log alone tells what was planned, skipped, restored, retried and refused. */
 class LogTest extends OnFlink {
-    private static final String LOGGER = "dev.lakeferry.source";
-
-    private final LoggerContext logging = LoggerContext.getContext(false);
-    private final StringWriter log = new StringWriter();
-
-    @BeforeEach
-    void listen() {
-        PatternLayout layout = PatternLayout.newBuilder().withPattern("%p %m%n").build();
-        WriterAppender appender = WriterAppender.createAppender(layout, null, log, "test", false, true);
-        appender.start();
-        var logger = new LoggerConfig(LOGGER, Level.INFO, false);
-        logger.addAppender(appender, null, null);
-        logging.getConfiguration().addLogger(LOGGER, logger);
-        logging.updateLoggers();
-    }
-
-    @AfterEach
-    void stopListening() {
-        logging.getConfiguration().removeLogger(LOGGER);
-        logging.updateLoggers();
-    }
+    @RegisterExtension
+    final CapturedLog log = new CapturedLog("dev.lakeferry.source");
 
     @Test
     void eachStepSkipAndRestoreIsOneLineAndAnIdlePollIsNone() {

@@ -184,7 +184,7 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
         LOG.info(
                 "Planned a step of {} from Iceberg snapshot {} to {}, on Paimon snapshot {} of {}{}.",
                 sync.request().source(),
-                step.span().from(),
+                Objects.toString(step.span().from(), "none"),
                 step.to().snapshotId(),
                 state.latestId(),
                 sync.request().target(),
