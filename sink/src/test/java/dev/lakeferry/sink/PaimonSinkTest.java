@@ -86,7 +86,7 @@ class PaimonSinkTest extends SinkTestBase {
         assertThat(operators)
                 .contains(
                         "a: gate x4",
-                        "a: context operator x3",
+                        "a: feeder x3",
                         "a x3",
                         "a: pre-commit x1",
                         "Sink Committer: a x3",

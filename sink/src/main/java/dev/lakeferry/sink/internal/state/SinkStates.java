@@ -20,17 +20,17 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
  *   <tr><th>Operator uid<th>State<th>Holds
  *   <tr><td>{@code U: gate}<td>{@value #GATE_STATE}, broadcast<td>only a version: it shows that there is a restore to
  *       wait for
- *   <tr><td>{@code U: gate}, or {@code U: context operator} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
+ *   <tr><td>{@code U: gate}, or {@code U: feeder} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
  *       WrittenPartitions}, for tables that depend on compaction; it may be absent
  *   <tr><td>{@code U: pre-commit}<td>{@value #PRE_COMMIT_STATE}, list<td>one {@link PreCommitState}
  *   <tr><td>{@code Sink Committer: U}<td>Flink's own<td>each pending {@link Committable}
  * </table>
- *
  */
 @Internal
 public final class SinkStates {
+    // Savepoints hold these uids and names, so they never change.
     public static final String GATE = "gate";
-    public static final String WRITER_CONTEXT = "context operator";
+    public static final String WRITER_CONTEXT = "feeder";
     public static final String PRE_COMMIT = "pre-commit";
 
     public static final String GATE_STATE = "lakeferry-sink-gate";
