@@ -52,7 +52,8 @@ class SharedTablesSyncTest extends SyncTestBase {
 
     @Test
     void aVariantThatPaimonCannotHoldNamesItsColumnAndTheWayOn() {
-        assertFails(() -> sync(shared(SharedTables.metadataFile("trino_variant"))), "column 'v'", "--variant-as-bytes");
+        Object metadata = SharedTables.metadataFile("trino_variant");
+        assertFails(() -> sync(shared(metadata)), "column 'v'", "--variant-as-bytes");
         assertThat(target().latestSnapshot()).isEmpty();
     }
 
