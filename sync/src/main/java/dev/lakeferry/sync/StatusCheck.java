@@ -8,13 +8,13 @@ import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SourceLag;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -44,12 +44,10 @@ final class StatusCheck {
                             request.source(),
                             request.target(),
                             definition.withRenames(List.of()),
+                            SyncRequest.Layout.DEFAULT,
+                            SyncRequest.Start.GO_ON,
                             false,
-                            Map.of(),
-                            false,
-                            false,
-                            false,
-                            Duration.ZERO),
+                            SyncPolicy.DEFAULT),
                     source,
                     target);
         } catch (Refusal | IllegalArgumentException e) {

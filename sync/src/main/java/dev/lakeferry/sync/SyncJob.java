@@ -126,6 +126,11 @@ public final class SyncJob implements AutoCloseable {
         return attached;
     }
 
+    /** If this job's start made the target: its key, partitions and buckets, and what it lacks of the source. */
+    public Optional<String> created() {
+        return Optional.ofNullable(sync.created());
+    }
+
     /** The Paimon tag that keeps what a resync replaces. */
     public Optional<String> resyncTag() {
         return Optional.ofNullable(sync.resyncTag());

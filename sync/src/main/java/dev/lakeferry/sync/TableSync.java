@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.Configuration;
@@ -131,7 +132,7 @@ public final class TableSync {
 
     /** The target's {@code sink.parallelism}. A value that is no number is refused later, with the other options. */
     private @Nullable Integer tableParallelism() throws IOException {
-        Map<String, String> options = request.tableOptions();
+        Map<String, String> options = request.layout().options();
         if (request.target().exists()) {
             try (OpenTable target = request.target().load()) {
                 options = target.table().options();
@@ -180,7 +181,10 @@ public final class TableSync {
         private String where = "";
         private String branch = SnapshotRef.MAIN_BRANCH;
         private TimeMapping time = TimeMapping.MILLIS;
-        private Duration interval = Duration.ofSeconds(1);
+        private List<String> partitionBy = List.of();
+        private Duration interval = SyncPolicy.DEFAULT.interval();
+        private Duration saveInterval = SyncPolicy.DEFAULT.saveInterval();
+        private boolean reloadOnReplaced;
         private boolean noKey;
         private boolean variantAsBytes;
         private boolean resync;
@@ -224,6 +228,15 @@ public final class TableSync {
         /** Gives a new target no key, so that duplicates and null keys are kept. */
         public Builder noKey() {
             noKey = true;
+            return this;
+        }
+
+        /** The partitions of a new target: columns, or derived ones such as {@code dt=day(ts)}. Also hour, month and year. */
+        public Builder partitionBy(String... partitions) {
+            partitionBy = Stream.of(partitions)
+                    .map(String::strip)
+                    .filter(text -> !text.isEmpty())
+                    .toList();
             return this;
         }
 
@@ -280,10 +293,26 @@ public final class TableSync {
 
         /** How often to look for new snapshots; every second by default. */
         public Builder interval(Duration between) {
+            interval = checked("--interval", between);
+            return this;
+        }
+
+        /** How often a load records its finished work, so that a later job can go on from there; every 5 minutes by default. */
+        public Builder saveInterval(Duration between) {
+            saveInterval = checked("--save-interval", between);
+            return this;
+        }
+
+        private static Duration checked(String flag, Duration between) {
             if (between.compareTo(Duration.ofMillis(1)) < 0 || between.toDays() > 365) {
-                throw new IllegalArgumentException("--interval takes a time from 1ms to 365d, not " + between);
+                throw new IllegalArgumentException("%s takes a time from 1ms to 365d, not %s".formatted(flag, between));
             }
-            interval = between;
+            return between;
+        }
+
+        /** Loads a source anew that was dropped and made again, or swapped by a rename, where the default stops. */
+        public Builder reloadOnReplaced() {
+            reloadOnReplaced = true;
             return this;
         }
 
@@ -345,13 +374,18 @@ public final class TableSync {
                                         : TableAccess.folder(target, targetSettings),
                                 SyncDefinition.typed(branch, columns, where, key, time, variantAsBytes)
                                         .withRenames(List.copyOf(renames)),
-                                noKey,
-                                new LinkedHashMap<>(tableOptions),
+                                new SyncRequest.Layout(noKey, partitionBy, new LinkedHashMap<>(tableOptions)),
+                                resync ? SyncRequest.Start.RESYNC : SyncRequest.Start.GO_ON,
                                 false,
-                                resync,
-                                keepTag,
-                                interval,
-                                new SyncPolicy(trustKey, failOnDuplicateKey, stopOnExpired, PlanLimits.DEFAULT)),
+                                new SyncPolicy(
+                                        interval,
+                                        saveInterval,
+                                        keepTag,
+                                        trustKey,
+                                        failOnDuplicateKey,
+                                        stopOnExpired,
+                                        reloadOnReplaced,
+                                        PlanLimits.DEFAULT)),
                         this);
             } catch (IllegalArgumentException e) {
                 throw new SyncException(Secrets.hide(Secrets.hide(e, sourceSettings), targetSettings));

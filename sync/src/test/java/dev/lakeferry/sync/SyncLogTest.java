@@ -35,7 +35,7 @@ class SyncLogTest extends SyncTestBase {
         assertThat(log.toString())
                 .contains("INFO Committed Iceberg snapshot %s to %s as Paimon snapshot 1.".formatted(first, to()))
                 .containsSubsequence(
-                        "INFO Creating " + to(),
+                        "INFO Created " + to(),
                         "INFO Planned a step of %s from Iceberg snapshot none to %s".formatted(from(), first),
                         "WARN The sync into %s failed, and will try again: Cannot find an Iceberg table"
                                 .formatted(to()),

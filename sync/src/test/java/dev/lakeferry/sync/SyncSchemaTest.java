@@ -131,7 +131,8 @@ class SyncSchemaTest extends SyncTestBase {
                 TableAccess.folder(to().toString(), Map.of()),
                 target(),
                 TargetState.of(target()),
-                MirroredColumns.of(source.table(), SyncDefinition.whole()));
+                MirroredColumns.of(source.table(), SyncDefinition.whole()),
+                source.table());
 
         assertSyncs(source);
         assertThat(TargetRows.rows(target())).allMatch(row -> row.endsWith(", 3]"));

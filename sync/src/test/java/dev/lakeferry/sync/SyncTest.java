@@ -11,7 +11,6 @@ import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.internal.job.SyncTopology;
-import dev.lakeferry.sync.internal.table.SyncDefinition;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.testing.SyncJobs;
@@ -20,7 +19,6 @@ import dev.lakeferry.sync.testing.TargetRows;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.LocalTime;
 import java.util.HashSet;
 import java.util.List;
@@ -284,18 +282,13 @@ class SyncTest extends SyncTestBase {
                 .overwriteByRowFilter(Expressions.alwaysTrue())
                 .addFile(source.write(source.range(1_000, 3_000, "again")).get(0))
                 .commit();
-        var request = new SyncRequest(
+        SyncRequest request = SyncJobs.request(
                 TableAddress.at(from().toString(), Map.of()),
                 TableAccess.folder(to().toString(), Map.of()),
-                SyncDefinition.whole(),
-                false,
                 Map.of(),
-                true,
-                false,
-                false,
-                Duration.ofSeconds(1));
+                new PlanLimits(2_000, 1_000));
         var env = SyncJobs.environment(2, new org.apache.flink.configuration.Configuration());
-        SyncTopology.build(env, SyncSetup.prepare(request.withBudget(new PlanLimits(2_000, 1_000)), 2));
+        SyncTopology.build(env, SyncSetup.prepare(request.withOnce(), 2));
 
         assertThat(env.execute().<Long>getAccumulatorResult(SyncTopology.ROWS))
                 .as("every old key, then every new row")

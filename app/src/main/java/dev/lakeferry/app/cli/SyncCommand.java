@@ -41,6 +41,13 @@ final class SyncCommand implements Callable<Integer> {
             description = "Give a new target no primary key, so that duplicates and null keys are kept.")
     boolean noKey;
 
+    @Option(
+            names = "--partition-by",
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "The partitions of a new target: a column, or a derived one such as dt=day(ts).")
+    List<String> partitionBy = new ArrayList<>();
+
     @Option(names = "--columns", split = ",", paramLabel = "COLUMN", description = "Mirror only these columns.")
     List<String> columns = new ArrayList<>();
 
@@ -67,6 +74,12 @@ final class SyncCommand implements Callable<Integer> {
             description = "Load the table anew if the resume point has expired, or stop. Default: reload.")
     String onExpired = "reload";
 
+    @Option(
+            names = "--on-replaced",
+            paramLabel = "stop|reload",
+            description = "Stop at a source that was dropped and made again, or load it anew. Default: stop.")
+    String onReplaced = "stop";
+
     @Option(names = "--branch", paramLabel = "NAME", description = "The source's branch. Default: main.")
     String branch = "main";
 
@@ -81,6 +94,12 @@ final class SyncCommand implements Callable<Integer> {
             paramLabel = "TIME",
             description = "How often to look for new snapshots. Default: 1s.")
     String interval = "1s";
+
+    @Option(
+            names = "--save-interval",
+            paramLabel = "TIME",
+            description = "How often a load records its finished work. Default: 5min.")
+    String saveInterval = "5min";
 
     @Option(names = "--to-option", paramLabel = "K=V", description = "A Paimon table option for a new target.")
     List<String> tableOptions = new ArrayList<>();
@@ -116,6 +135,7 @@ final class SyncCommand implements Callable<Integer> {
                 progress.note("A metadata file never changes, so this run ends once the target has caught up.");
             }
             progress.note("Mirroring " + sync);
+            job.created().ifPresent(progress::note);
             job.resyncTag()
                     .ifPresent(tag -> progress.note(
                             "The old contents stay under the Paimon tag %s. Delete it to free their files."
@@ -133,7 +153,9 @@ final class SyncCommand implements Callable<Integer> {
                 .columns(columns.toArray(String[]::new))
                 .where(where)
                 .branch(branch)
-                .interval(interval());
+                .partitionBy(partitionBy.toArray(String[]::new))
+                .interval(duration("--interval", interval))
+                .saveInterval(duration("--save-interval", saveInterval));
         TableFlags.pairs(spec, "--to-option", tableOptions).forEach(builder::tableOption);
         for (String typed : renames) {
             // At the last equals sign, since the source's name may hold one and the new name is the user's choice.
@@ -151,6 +173,7 @@ final class SyncCommand implements Callable<Integer> {
         when(keepTag, builder::keepTag);
         when(isSecond("--on-duplicate-key", onDuplicateKey, "keep", "fail"), builder::failOnDuplicateKey);
         when(isSecond("--on-expired", onExpired, "reload", "stop"), builder::stopOnExpired);
+        when(isSecond("--on-replaced", onReplaced, "stop", "reload"), builder::reloadOnReplaced);
         return takeOver == null ? builder : builder.takeOver(takeOver, new StockCopy(takeOver, !where.isBlank())::read);
     }
 
@@ -167,13 +190,13 @@ final class SyncCommand implements Callable<Integer> {
         return typed.strip().equalsIgnoreCase(second);
     }
 
-    private Duration interval() {
-        String advice = "--interval takes a time from 1ms to 365d with its unit, such as 500ms or 1min, not '%s'"
-                .formatted(interval);
+    private Duration duration(String flag, String typed) {
+        String advice = "%s takes a time from 1ms to 365d with its unit, such as 500ms or 1min, not '%s'"
+                .formatted(flag, typed);
         try {
-            Duration parsed = TimeUtils.parseDuration(interval);
+            Duration parsed = TimeUtils.parseDuration(typed);
             // Flink would take a bare number for milliseconds, and a user for seconds.
-            if (!interval.strip().matches("\\d+") && parsed.toMillis() >= 1 && parsed.toDays() <= 365) {
+            if (!typed.strip().matches("\\d+") && parsed.toMillis() >= 1 && parsed.toDays() <= 365) {
                 return parsed;
             }
         } catch (IllegalArgumentException | ArithmeticException e) {

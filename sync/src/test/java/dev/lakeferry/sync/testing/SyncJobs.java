@@ -10,12 +10,14 @@ import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.internal.job.SyncTopology;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -65,9 +67,22 @@ public final class SyncJobs {
             Map<String, String> options,
             PlanLimits budget)
             throws IOException {
-        var request = new SyncRequest(
-                source, target, SyncDefinition.whole(), false, options, false, false, false, Duration.ofMillis(20));
-        SyncTopology.build(env, SyncSetup.prepare(request.withBudget(budget), env.getParallelism()));
+        SyncTopology.build(env, SyncSetup.prepare(request(source, target, options, budget), env.getParallelism()));
+    }
+
+    /** A request to follow the whole table. */
+    public static SyncRequest request(
+            TableAddress source, TableAccess target, Map<String, String> options, PlanLimits budget) {
+        var policy = new SyncPolicy(
+                Duration.ofMillis(20), SyncPolicy.DEFAULT.saveInterval(), false, false, false, false, false, budget);
+        return new SyncRequest(
+                source,
+                target,
+                SyncDefinition.whole(),
+                new SyncRequest.Layout(false, List.of(), options),
+                SyncRequest.Start.GO_ON,
+                false,
+                policy);
     }
 
     /** Waits until the target has the source's head, in the source's columns. */

@@ -146,7 +146,9 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
             step = null;
             direct = false;
             FailureClassifier.clear(sync);
-            lookAt = behind ? lookAt : polledAt + sync.request().interval().toNanos();
+            lookAt = behind
+                    ? lookAt
+                    : polledAt + sync.request().policy().interval().toNanos();
             return Next.NOW;
         }
 
@@ -167,7 +169,7 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
             if (compaction == TargetWatch.Compaction.NONE) {
                 direct = false;
                 tag(now, at, null);
-                lookAt = polledAt + sync.request().interval().toNanos();
+                lookAt = polledAt + sync.request().policy().interval().toNanos();
                 return sync.request().once() ? Next.NEVER : Next.LATER;
             }
         }
@@ -208,7 +210,7 @@ final class SyncPlanner implements SplitPlanner<SyncSplit, UUID> {
     }
 
     private void tag(Table now, @Nullable Long position, @Nullable Long next) throws IOException {
-        if (sync.request().keepTag()) {
+        if (sync.request().policy().keepTag()) {
             ResumeTags.keep(now, target.open(), position, next);
         }
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.sync.internal.table.TargetEncoder;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.connector.base.source.reader.RecordEmitter;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the {@link RowRouter} in sync's source reader, and begins and ends each step on every channel. */
 final class SyncRowEmitter implements RecordEmitter<Object, WriterInput, SyncSplit> {
-    private record Current(SyncStep step, RowRouter router, Partitioner<WriterInput> channels, int receivers) {}
+    private record Current(SyncStep step, TargetEncoder router, Partitioner<WriterInput> channels, int receivers) {}
 
     private final boolean shuffled;
     private final WriterInput unrouted = new WriterInput();
@@ -54,10 +55,7 @@ final class SyncRowEmitter implements RecordEmitter<Object, WriterInput, SyncSpl
     private void begin(SyncStep step, SourceOutput<WriterInput> output) {
         int receivers = shuffled ? step.channels() : 1;
         current = new Current(
-                step,
-                new RowRouter(step.read().rowType(), step.schema()),
-                RowRouter.toNextTask(step.schema()),
-                receivers);
+                step, new TargetEncoder(step.read(), step.schema()), RowRouter.toNextTask(step.schema()), receivers);
         new WriterInput(step).broadcast(receivers, output::collect);
     }
 }

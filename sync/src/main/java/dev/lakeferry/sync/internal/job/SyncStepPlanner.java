@@ -16,6 +16,7 @@ import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
 import dev.lakeferry.sync.internal.table.SyncPolicy;
+import dev.lakeferry.sync.internal.table.TableComment;
 import dev.lakeferry.sync.internal.table.TakeOverSplits;
 import dev.lakeferry.sync.internal.table.TargetSchema;
 import dev.lakeferry.sync.internal.table.TargetState;
@@ -69,13 +70,14 @@ final class SyncStepPlanner {
                 && Objects.equals(position.snapshotId(), idOf(goal))
                 && position.schemaId() == state.schema().id()
                 && position.definition().equals(sync.definition())
+                && TableComment.changes(source, state.schema()).isEmpty()
                 && ReloadRule.fit(source, sync.definition(), target, state);
     }
 
     Planned plan(Table source, FileStoreTable target, TargetState state, Goal goal) throws IOException {
         SyncDefinition definition = sync.definition();
         var columns = MirroredColumns.of(source, definition);
-        TableSchema schema = TargetSchema.follow(sync.request().target(), target, state, columns);
+        TableSchema schema = TargetSchema.follow(sync.request().target(), target, state, columns, source);
         boolean keyed = !sync.key().isEmpty();
         var read = new ReadSpec(
                 source.schema(),

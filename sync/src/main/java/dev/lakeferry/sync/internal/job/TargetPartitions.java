@@ -6,8 +6,10 @@ import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.StepPlanner;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.sync.internal.table.DerivedColumn;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.NewTarget;
+import dev.lakeferry.sync.internal.table.TargetEncoder;
 import java.util.List;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
@@ -25,13 +27,13 @@ final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
     private final ReadSpec read;
     private final List<Integer> ids;
 
-    private final RowRouter router;
+    private final TargetEncoder router;
     private final boolean replaceable;
 
     TargetPartitions(ReadSpec read, TableSchema schema) {
         this.read = read;
         this.ids = requireNonNull(MirroredColumns.of(schema)).idsOf(schema.partitionKeys());
-        this.router = new RowRouter(read.rowType(), schema);
+        this.router = new TargetEncoder(read, schema);
         // A bucket's writer builds on the files that it has, so it cannot replace some partitions and add to others.
         this.replaceable = RowRouter.mode(schema) == BucketMode.BUCKET_UNAWARE
                 && !schema.partitionKeys().isEmpty();
@@ -55,7 +57,9 @@ final class TargetPartitions implements StepPlanner.Partitioning<BinaryRow> {
         var row = new GenericRowData(RowKind.DELETE, read.output().columns().size());
         for (int id : ids) {
             Type type = read.output().findType(id);
-            if (!task.constants().containsKey(id) || !NewTarget.PARTITION_TYPES.contains(type.typeId())) {
+            if (DerivedColumn.isDerived(id)
+                    || !task.constants().containsKey(id)
+                    || !NewTarget.PARTITION_TYPES.contains(type.typeId())) {
                 return null;
             }
             Object value = Conversions.fromByteBuffer(type, task.constants().get(id));

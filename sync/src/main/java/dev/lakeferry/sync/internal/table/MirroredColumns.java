@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
@@ -20,6 +21,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.JsonUtil;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
@@ -30,9 +32,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The Iceberg columns that one Paimon schema is a copy of. They are kept in that schema's options, since Paimon's field
  * ids are its own and a later change must be matched by Iceberg's.
+ *
+ * @param schema with the derived columns at its end
  */
 @Internal
-public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time, boolean variantAsBytes) {
+public record MirroredColumns(
+        String tableUuid, Schema schema, TimeMapping time, boolean variantAsBytes, List<DerivedColumn> derived) {
+    private static final String DERIVED = "lakeferry.derived-columns";
     private static final String TABLE_UUID = "lakeferry.source-uuid";
     private static final String SCHEMA = "lakeferry.source-schema";
     private static final String TIME = "lakeferry.source-time";
@@ -40,7 +46,10 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
 
     /** Null for a schema that no sync has written. */
     public static @Nullable MirroredColumns of(TableSchema paimon) {
-        Map<String, String> options = paimon.options();
+        return of(paimon.options());
+    }
+
+    private static @Nullable MirroredColumns of(Map<String, String> options) {
         String json = options.get(SCHEMA);
         return json == null
                 ? null
@@ -48,19 +57,21 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
                         requireNonNull(options.get(TABLE_UUID)),
                         SchemaParser.fromJson(json),
                         TimeMapping.valueOf(requireNonNull(options.get(TIME))),
-                        Boolean.parseBoolean(options.get(VARIANT_AS_BYTES)));
+                        Boolean.parseBoolean(options.get(VARIANT_AS_BYTES)),
+                        JsonUtil.parse(options.getOrDefault(DERIVED, "[]"), DerivedColumn::fromJson));
     }
 
     public static MirroredColumns of(Table source, SyncDefinition definition) {
         return new MirroredColumns(
                 TableLoader.uuid(source),
-                definition.output(source.schema()),
+                DerivedColumn.append(definition.derived(), definition.output(source.schema())),
                 definition.time(),
-                definition.variantAsBytes());
+                definition.variantAsBytes(),
+                definition.derived());
     }
 
     public Map<String, String> toOptions() {
-        return Map.of(
+        Map<String, String> options = new HashMap<>(Map.of(
                 TABLE_UUID,
                 tableUuid,
                 SCHEMA,
@@ -68,7 +79,21 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
                 TIME,
                 time.name(),
                 VARIANT_AS_BYTES,
-                Boolean.toString(variantAsBytes));
+                Boolean.toString(variantAsBytes)));
+        if (!derived.isEmpty()) {
+            options.put(DERIVED, DerivedColumn.toJson(derived).toString());
+        }
+        return options;
+    }
+
+    /** The partition columns of a table with these options, as {@code --partition-by} takes them. */
+    static List<String> describePartitions(List<String> names, Map<String, String> options) {
+        MirroredColumns columns = of(options);
+        Map<String, String> described = new HashMap<>();
+        if (columns != null) {
+            columns.derived.forEach(column -> described.put(column.name(), column.describe(columns.schema)));
+        }
+        return names.stream().map(name -> described.getOrDefault(name, name)).toList();
     }
 
     /** Whether a sync altered the table from the one schema to the next. */
@@ -95,7 +120,10 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
     public Schema readFor(TableSchema target) {
         Map<Integer, DataField> fields = paimonFields(target);
         return Schemas.optionalUnless(
-                schema, id -> !requireNonNull(fields.get(id)).type().isNullable());
+                new Schema(schema.columns().stream()
+                        .filter(column -> !DerivedColumn.isDerived(column.fieldId()))
+                        .toList()),
+                id -> !requireNonNull(fields.get(id)).type().isNullable());
     }
 
     /** The target's field for each Iceberg field of a struct, by Iceberg's id. */
@@ -139,6 +167,16 @@ public record MirroredColumns(String tableUuid, Schema schema, TimeMapping time,
     public List<Integer> idsOf(List<String> names) {
         return names.stream()
                 .map(name -> field(schema.asStruct(), name).fieldId())
+                .toList();
+    }
+
+    /** As {@link #idsOf}, where a derived column stands for the one that it is derived from. */
+    public List<Integer> sourceIdsOf(List<String> names) {
+        Map<String, Integer> sources =
+                derived.stream().collect(Collectors.toMap(DerivedColumn::name, DerivedColumn::sourceId));
+        return idsOf(names).stream()
+                .map(id -> sources.getOrDefault(schema.findColumnName(id), id))
+                .distinct()
                 .toList();
     }
 

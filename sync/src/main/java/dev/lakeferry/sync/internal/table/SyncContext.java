@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param key the Iceberg field ids of the target's key
  * @param shuffled whether rows must reach the writer of their bucket or partition
  * @param takeOver the first step of a take-over
+ * @param created what the user is told of a target that this run has made
  * @param resyncTag the Paimon tag that keeps what a resync replaces
  */
 @Internal
@@ -41,6 +42,7 @@ public record SyncContext(
         BucketMode buckets,
         boolean shuffled,
         @Nullable TakeOverSplits takeOver,
+        @Nullable String created,
         @Nullable String resyncTag)
         implements Serializable {
 
@@ -48,8 +50,9 @@ public record SyncContext(
     public static final String RESYNC =
             "Run sync with --resync to load it anew, which discards what others changed; the old snapshot is first kept under a tag.";
 
-    SyncContext withResyncTag(@Nullable String tag) {
-        return new SyncContext(request, run, tableUuid, startId, definition, key, buckets, shuffled, takeOver, tag);
+    SyncContext withSetup(@Nullable String note, @Nullable String tag) {
+        return new SyncContext(
+                request, run, tableUuid, startId, definition, key, buckets, shuffled, takeOver, note, tag);
     }
 
     /** Whether the contents are still to be swapped for a fresh load. */

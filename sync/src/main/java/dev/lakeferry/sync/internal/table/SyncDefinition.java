@@ -39,7 +39,8 @@ public record SyncDefinition(
         TimeMapping time,
         boolean variantAsBytes,
         Map<String, Integer> fieldIds,
-        List<Rename> renames)
+        List<Rename> renames,
+        List<DerivedColumn> derived)
         implements Serializable {
 
     /** A definition as it was typed, whose names are not yet looked up. */
@@ -58,6 +59,7 @@ public record SyncDefinition(
                 time,
                 variantAsBytes,
                 Map.of(),
+                List.of(),
                 List.of());
     }
 
@@ -78,11 +80,23 @@ public record SyncDefinition(
                 name -> ids.computeIfAbsent(
                         name, n -> names.find(n, "filter by").fieldId()));
         return new SyncDefinition(
-                branch, columns, where, key, time, variantAsBytes, ids, Rename.merge(List.of(), renames, schema));
+                branch,
+                columns,
+                where,
+                key,
+                time,
+                variantAsBytes,
+                ids,
+                Rename.merge(List.of(), renames, schema),
+                derived);
     }
 
     public SyncDefinition withRenames(List<Rename> others) {
-        return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, others);
+        return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, others, derived);
+    }
+
+    SyncDefinition withDerived(List<DerivedColumn> others) {
+        return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, renames, others);
     }
 
     /** The flags that give this definition, without the key and the renames. */
@@ -124,7 +138,7 @@ public record SyncDefinition(
         for (int i = 0; i < names.size(); i++) {
             all.put(names.get(i), ids.get(i));
         }
-        return new SyncDefinition(branch, columns, where, names, time, variantAsBytes, all, renames);
+        return new SyncDefinition(branch, columns, where, names, time, variantAsBytes, all, renames, derived);
     }
 
     /** The mirrored columns under this schema. A selected column that was dropped is left out. */
@@ -197,6 +211,9 @@ public record SyncDefinition(
                 .put("column", rename.column())
                 .put("to", rename.to())
                 .put("field-id", rename.fieldId()));
+        if (!derived.isEmpty()) {
+            json.set("derived", DerivedColumn.toJson(derived));
+        }
         return json.toString();
     }
 
@@ -220,7 +237,8 @@ public record SyncDefinition(
                     TimeMapping.valueOf(JsonUtil.getString("time", json)),
                     JsonUtil.getBool("variant-as-bytes", json),
                     ids,
-                    List.copyOf(renames));
+                    List.copyOf(renames),
+                    DerivedColumn.fromJson(json.path("derived")));
         });
     }
 

@@ -5,9 +5,7 @@ import dev.lakeferry.common.Secrets;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.SnapshotHistory;
-import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.Columns;
-import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableLoader;
 import java.io.IOException;
 import java.util.List;
@@ -43,22 +41,21 @@ public final class SyncSetup {
     /** In a take-over, the caller has checked whose rows the target holds. */
     public static SyncContext prepare(SyncRequest request, int parallelism, @Nullable TakeOverSplits takeOver)
             throws IOException {
-        if (request.keepTag() && request.source().fixed()) {
+        if (request.policy().keepTag() && request.source().fixed()) {
             throw new Refusal(
                     "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
         }
-        if (request.tableOptions().containsKey(CoreOptions.BRANCH.key())) {
+        if (request.layout().options().containsKey(CoreOptions.BRANCH.key())) {
             throw new Refusal(
                     "Cannot choose a branch of %s with --to-option. Name it in a catalog, as --to 'database.table$branch_%s'."
-                            .formatted(request.target(), request.tableOptions().get(CoreOptions.BRANCH.key())));
+                            .formatted(
+                                    request.target(), request.layout().options().get(CoreOptions.BRANCH.key())));
         }
-        ExactOptions.check(request.target(), request.tableOptions());
+        ExactOptions.check(request.target(), request.layout().options());
         try (TableLoader loader = request.source().open()) {
             var setup = new SyncSetup(request, loader.load());
             new SnapshotHistory(setup.source, request.typed().branch()).head();
-            if (!request.target().exists()) {
-                setup.create(parallelism);
-            }
+            String created = request.target().exists() ? null : setup.create(parallelism);
             try (OpenTable target = request.target().load()) {
                 target.requireWritable();
                 TargetState state = TargetState.of(target.table());
@@ -72,7 +69,7 @@ public final class SyncSetup {
                         state.sourceSnapshot(),
                         request.source(),
                         state.latestId());
-                return request.resync() ? sync.withResyncTag(ResyncTag.create(target.table(), state)) : sync;
+                return sync.withSetup(created, request.resync() ? ResyncTag.create(target.table(), state) : null);
             }
         }
     }
@@ -82,27 +79,24 @@ public final class SyncSetup {
         new SyncSetup(request, source).check(state, null);
     }
 
-    private void create(int parallelism) throws IOException {
+    /** Returns what the user is told of it. */
+    private String create(int parallelism) throws IOException {
         String folder = request.source().name().replaceFirst("/metadata(/[^/]*)?$", "");
         if (!request.source().inCatalog() && (request.target() + "/").startsWith(folder + "/")) {
             throw new Refusal("Cannot create the target at %s: that is inside the source table. Choose another folder."
                     .formatted(request.target()));
         }
-        SyncDefinition definition = request.typed().resolve(source.schema());
-        List<Integer> key = request.noKey() ? List.of() : new Columns(source.schema(), false).key(definition.key());
-        Schema output = definition.output(source.schema());
-        new ReadSpec(
-                        source.schema(),
-                        output,
-                        definition.filter(source.schema()),
-                        definition.time(),
-                        ChangeMode.APPENDS,
-                        key)
-                .check();
-        LOG.info("Creating {} for {}.", request.target(), request.source());
-        request.target()
-                .create(NewTarget.schema(
-                        request.target(), source, definition, key, request.tableOptions(), parallelism));
+        var target = NewTarget.of(request, source, parallelism);
+        String note = "Created %s with %s.%s"
+                .formatted(
+                        request.target(),
+                        target.describe(),
+                        target.leftBehind().isEmpty()
+                                ? ""
+                                : " Left behind: %s.".formatted(String.join("; ", target.leftBehind())));
+        request.target().create(target.schema());
+        LOG.info(note);
+        return note;
     }
 
     private SyncContext check(TargetState state, @Nullable TakeOverSplits takeOver) {
@@ -133,17 +127,17 @@ public final class SyncSetup {
                 position != null && goesOn ? position.definition().renames() : List.of();
         definition =
                 definition.withRenames(Rename.merge(renamed, request.typed().renames(), source.schema()));
+        definition = definition.withDerived(derived(stored, schema, definition));
         MirroredColumns columns = stored;
         if (columns == null) {
             columns = MirroredColumns.of(source, definition);
             TargetSchema.checkFit(request.target(), columns, schema);
         }
         List<Integer> key = columns.tableUuid().equals(TableLoader.uuid(source))
-                ? columns.idsOf(schema.primaryKeys())
-                : schema.primaryKeys().isEmpty()
-                        ? List.of()
-                        : new Columns(definition.output(source.schema()), false).key(schema.primaryKeys());
+                ? columns.sourceIdsOf(schema.primaryKeys())
+                : sameNames(columns, columns.sourceIdsOf(schema.primaryKeys()), definition);
         checkKey(schema, key, definition);
+        checkPartitions(schema, key, definition);
         // A key that is not the source's own stays whatever its identifier fields become.
         boolean named = !request.typed().key().isEmpty()
                 || ((position != null && goesOn)
@@ -168,11 +162,69 @@ public final class SyncSetup {
                 RowRouter.mode(state.schema()),
                 RowRouter.needsShuffle(state.schema()),
                 takeOver,
+                null,
                 null);
         sync.checkTarget(state);
         sync.checkSource(source, state);
         var unused = TargetSchema.repairs(state);
         return sync;
+    }
+
+    /** The target's derived columns, in terms of the source as it is now. */
+    private List<DerivedColumn> derived(
+            @Nullable MirroredColumns stored, TableSchema schema, SyncDefinition definition) {
+        if (stored == null) {
+            Schema output = definition.output(source.schema());
+            return PartitionBy.of(request.layout().partitionBy(), source, output, List.of()).derived().stream()
+                    .filter(column -> schema.partitionKeys().contains(column.name()))
+                    .toList();
+        }
+        return stored.tableUuid().equals(TableLoader.uuid(source))
+                ? stored.derived()
+                : stored.derived().stream()
+                        .map(column -> new DerivedColumn(
+                                column.name(),
+                                column.unit(),
+                                sameNames(stored, List.of(column.sourceId()), definition)
+                                        .get(0)))
+                        .toList();
+    }
+
+    /** The ids that a source which was made again has for these columns of the old one. */
+    private List<Integer> sameNames(MirroredColumns old, List<Integer> ids, SyncDefinition definition) {
+        return ids.isEmpty()
+                ? ids
+                : new Columns(definition.output(source.schema()), false)
+                        .key(ids.stream().map(old.schema()::findColumnName).toList());
+    }
+
+    /** A command still works after the source renames a column that it names, since the target's own are then not in doubt. */
+    private void checkPartitions(TableSchema schema, List<Integer> key, SyncDefinition definition) {
+        List<String> typed = request.layout().partitionBy();
+        if (typed.isEmpty()) {
+            return;
+        }
+        PartitionBy asked;
+        try {
+            asked = PartitionBy.of(typed, source, definition.output(source.schema()), key);
+        } catch (IllegalArgumentException noSuchColumn) {
+            if (typed.stream()
+                    .map(text -> text.replaceFirst("(?s)=.*", "").strip())
+                    .toList()
+                    .equals(schema.partitionKeys())) {
+                return;
+            }
+            throw noSuchColumn;
+        }
+        if (!asked.derived().equals(definition.derived())
+                || !asked.names()
+                        .toString()
+                        .equalsIgnoreCase(schema.partitionKeys().toString())) {
+            throw new Refusal(
+                    "Cannot write %s with --partition-by %s: it exists with %s, and Paimon cannot change partitions. Leave the flag out, or add --recreate."
+                            .formatted(
+                                    request.target(), String.join(",", typed), NewTarget.describe(schema.toSchema())));
+        }
     }
 
     /** Not even a resync replaces rows that are not a copy of this source. */
@@ -201,7 +253,7 @@ public final class SyncSetup {
 
     private void checkKey(TableSchema schema, List<Integer> key, SyncDefinition definition) {
         List<String> asked = request.typed().key();
-        boolean differs = request.noKey()
+        boolean differs = request.layout().noKey()
                 ? !key.isEmpty()
                 : !asked.isEmpty()
                         && !Set.copyOf(key)
@@ -214,13 +266,13 @@ public final class SyncSetup {
                     "Cannot write %s with %s: it exists with %s, and Paimon cannot change a key. Leave the flag out, or sync into a new target."
                             .formatted(
                                     request.target(),
-                                    request.noKey() ? "--no-key" : "--key " + String.join(",", asked),
+                                    request.layout().noKey() ? "--no-key" : "--key " + String.join(",", asked),
                                     key.isEmpty() ? "no key" : "the key " + schema.primaryKeys()));
         }
     }
 
     private void checkOptions(TableSchema schema) {
-        request.tableOptions().forEach((key, value) -> {
+        request.layout().options().forEach((key, value) -> {
             String present = schema.options().get(key);
             if (!value.equalsIgnoreCase(present) && !key.equals("partition") && !key.equals("primary-key")) {
                 throw new Refusal(

@@ -93,7 +93,11 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange, boolean ri
                                     Types.StringType.get()));
         }
         return new MirroredColumns(
-                mirrored.tableUuid(), new Schema(columns), mirrored.time(), mirrored.variantAsBytes());
+                mirrored.tableUuid(),
+                new Schema(columns),
+                mirrored.time(),
+                mirrored.variantAsBytes(),
+                mirrored.derived());
     }
 
     /** Paimon casts old values to a column's new type as it reads them. */

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.schema.SchemaChange;
@@ -30,9 +31,11 @@ public final class TargetSchema {
 
     /** Alters the target if its columns are not these, and returns its schema after that. */
     public static TableSchema follow(
-            TableAccess access, FileStoreTable table, TargetState state, MirroredColumns wanted) throws IOException {
+            TableAccess access, FileStoreTable table, TargetState state, MirroredColumns wanted, Table source)
+            throws IOException {
         TableSchema schema = state.schema();
-        for (List<SchemaChange> changes : List.of(repairs(state), changes(access, state, wanted))) {
+        for (List<SchemaChange> changes :
+                List.of(repairs(state), changes(access, state, wanted), TableComment.changes(source, schema))) {
             if (!changes.isEmpty()) {
                 access.alter(changes);
                 schema = table.schemaManager().latest().orElseThrow();

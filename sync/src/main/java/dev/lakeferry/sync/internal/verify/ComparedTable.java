@@ -1,8 +1,8 @@
 package dev.lakeferry.sync.internal.verify;
 
 import dev.lakeferry.sink.engine.OpenTable;
-import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.source.engine.SnapshotReader;
+import dev.lakeferry.sync.internal.table.TargetEncoder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -59,7 +59,7 @@ public interface ComparedTable extends Closeable {
 
         @Override
         public void read(byte[] split, Consumer<InternalRow> rows) throws IOException {
-            var encoder = new RowRouter(comparison.read().rowType(), comparison.schema());
+            var encoder = new TargetEncoder(comparison.read(), comparison.schema());
             reader.read(split, row -> rows.accept(encoder.encode(row)));
         }
 

@@ -75,6 +75,7 @@ class FrozenPositionTest {
                 TimeMapping.MICROS,
                 true,
                 Map.of("ID", 7, "id", 7),
+                List.of(),
                 List.of());
         Position position = TargetState.of(table).position();
         assertThat(position)

@@ -1,0 +1,16 @@
+package dev.lakeferry.sync.internal.table;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.paimon.schema.TableSchema;
+/** The mark of a target that was cut over and is its owner's now. It is a table option, so it needs no snapshot. */
+@Internal
+public final class Detached {
+    /** Its value is the time of the cut-over. */
+    public static final String OPTION = "lakeferry.detached";
+
+    private Detached() {}
+
+    public static boolean isOn(TableSchema target) {
+        return target.options().containsKey(OPTION);
+    }
+}

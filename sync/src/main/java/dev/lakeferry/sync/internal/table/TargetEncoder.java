@@ -1,0 +1,99 @@
+package dev.lakeferry.sync.internal.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.source.model.ReadSpec;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.schema.TableSchema;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes the source's rows as the target stores them, with its derived columns. Sync and verify use it. Not thread-safe. */
+@Internal
+public final class TargetEncoder {
+    private static final long MILLIS_PER_HOUR = 3_600_000;
+    private static final int HOURS_PER_DAY = 24;
+
+    private final RowRouter router;
+    private final List<Derivation> derivations = new ArrayList<>();
+    private final GenericRowData derived;
+    private final JoinedRowData joined = new JoinedRowData();
+
+    public TargetEncoder(ReadSpec read, TableSchema schema) {
+        List<RowType.RowField> fields = new ArrayList<>(read.rowType().getFields());
+        for (DerivedColumn column : requireNonNull(MirroredColumns.of(schema)).derived()) {
+            int position = read.indexOf(column.sourceId());
+            derivations.add(new Derivation(
+                    column.unit(),
+                    RowData.createFieldGetter(fields.get(position).getType().copy(true), position)));
+            fields.add(new RowType.RowField(column.name(), new VarCharType(VarCharType.MAX_LENGTH)));
+        }
+        this.router = new RowRouter(new RowType(fields), schema);
+        this.derived = new GenericRowData(derivations.size());
+    }
+
+    /** See {@link RowRouter#route}. */
+    public WriterInput route(RowData row) {
+        return router.route(whole(row));
+    }
+
+    /** The result is valid until the next call. */
+    public BinaryRow encode(RowData row) {
+        return router.encode(whole(row));
+    }
+
+    public BinaryRow partitionOf(RowData row) {
+        return router.partitionOf(whole(row));
+    }
+
+    private RowData whole(RowData row) {
+        if (derivations.isEmpty()) {
+            return row;
+        }
+        for (int i = 0; i < derivations.size(); i++) {
+            derived.setField(i, derivations.get(i).of(row));
+        }
+        joined.setRowKind(row.getRowKind());
+        return joined.replace(row, derived);
+    }
+
+    /** Neighbouring rows tend to share their hour, so the last text is kept. */
+    private static final class Derivation {
+        private final DerivedColumn.Unit unit;
+        private final RowData.FieldGetter source;
+        private long hour;
+        private @Nullable StringData text;
+
+        Derivation(DerivedColumn.Unit unit, RowData.FieldGetter source) {
+            this.unit = unit;
+            this.source = source;
+        }
+
+        @Nullable
+        StringData of(RowData row) {
+            Object value = source.getFieldOrNull(row);
+            if (value == null) {
+                return null;
+            }
+            long next = value instanceof TimestampData time
+                    ? Math.floorDiv(time.getMillisecond(), MILLIS_PER_HOUR)
+                    : (long) (Integer) value * HOURS_PER_DAY;
+            if (text == null || next != hour) {
+                hour = next;
+                text = StringData.fromString(unit.text(next));
+            }
+            return text;
+        }
+    }
+}
