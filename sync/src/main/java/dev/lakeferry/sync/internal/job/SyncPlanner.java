@@ -11,6 +11,7 @@ import dev.lakeferry.source.model.SplitPage.Next;
 import dev.lakeferry.source.model.SplitPlanner;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.table.Position;
+import dev.lakeferry.sync.internal.table.ResumeTags;
 import dev.lakeferry.sync.internal.table.SourceLag;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.TargetState;

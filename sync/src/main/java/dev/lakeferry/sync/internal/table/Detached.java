@@ -1,7 +1,10 @@
 package dev.lakeferry.sync.internal.table;
 
+import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.TableAccess;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.schema.TableSchema;
+
 /** The mark of a target that was cut over and is its owner's now. It is a table option, so it needs no snapshot. */
 @Internal
 public final class Detached {
@@ -12,5 +15,14 @@ public final class Detached {
 
     public static boolean isOn(TableSchema target) {
         return target.options().containsKey(OPTION);
+    }
+
+    /** Refuses to write a detached target, whatever the flags. */
+    public static void refuse(TableAccess name, TableSchema target) {
+        if (isOn(target)) {
+            throw new Refusal(
+                    "Cannot write %s: it was detached at %s, and is its owner's now. Sync into another target."
+                            .formatted(name, target.options().get(OPTION)));
+        }
     }
 }

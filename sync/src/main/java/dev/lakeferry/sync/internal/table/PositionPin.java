@@ -51,6 +51,12 @@ public final class PositionPin {
         tag(table, state);
     }
 
+    /** Lets go of the table for good: removes our consumer and our tags, if it has them. */
+    public static void remove(FileStoreTable table) {
+        table.consumerManager().deleteConsumer(CONSUMER);
+        tagged(table, id -> true).forEach(id -> table.deleteTag(TAG + id));
+    }
+
     /** Whether the table's options let a snapshot expire in spite of a consumer. */
     public static boolean needsTag(TableSchema schema) {
         return lifetime(schema) != null || CoreOptions.fromMap(schema.options()).consumerChangelogOnly();

@@ -62,6 +62,7 @@ public record SyncContext(
 
     /** Stops the run if anyone else has changed the target's position, rows, columns or options. */
     public void checkTarget(TargetState target) {
+        Detached.refuse(request.target(), target.schema());
         Position position = target.position();
         if (!target.id().equals(startId) && (position == null || !position.run().equals(run))) {
             throw stop(

@@ -100,6 +100,7 @@ public final class SyncSetup {
     }
 
     private SyncContext check(TargetState state, @Nullable TakeOverSplits takeOver) {
+        Detached.refuse(request.target(), state.schema());
         TableSchema schema = state.ownSchema();
         checkOptions(state.schema());
         Position position = state.position();

@@ -1,10 +1,11 @@
 package dev.lakeferry.sync.internal.table;
 
-import org.apache.flink.annotation.Internal;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
-import java.io.Closeable;
+import org.apache.flink.annotation.Internal;
+
 /** Lists the tables of a job that syncs many. The planner calls it again and again, on one thread at a time. */
 @Internal
 public interface TableDiscovery extends Serializable, Closeable {

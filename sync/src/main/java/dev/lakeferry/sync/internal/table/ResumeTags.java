@@ -1,4 +1,4 @@
-package dev.lakeferry.sync.internal.job;
+package dev.lakeferry.sync.internal.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ManageSnapshots;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
@@ -17,10 +18,16 @@ import org.jspecify.annotations.Nullable;
  * Keeps a target's resume point from expiring, by tags in the source. One marks the position, and a second the snapshot
  * that the step in flight leads to, so the point is tagged whichever way that step ends.
  */
-final class ResumeTags {
+@Internal
+public final class ResumeTags {
     private ResumeTags() {}
 
-    static void keep(Table source, OpenTable target, @Nullable Long position, @Nullable Long next) {
+    /** Removes this target's tags, and no other's. It commits nothing if there are none. */
+    public static void remove(Table source, OpenTable target) {
+        keep(source, target, null, null);
+    }
+
+    public static void keep(Table source, OpenTable target, @Nullable Long position, @Nullable Long next) {
         String branch = target.table().coreOptions().branch();
         String id = BranchManager.isMainBranch(branch) ? target.id() : target.id() + "/" + branch;
         String name = "lakeferry-"
