@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.source.testing.LocalRead;
 import dev.lakeferry.source.testing.TestTable;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
@@ -20,6 +22,9 @@ import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileMetadata;
+import org.apache.parquet.bytes.BytesUtils;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Util;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -91,6 +96,58 @@ class DamagedFilesTest {
         for (DeleteFile deletes : table.tasks().get(0).deletes()) {
             assertEachDamageIsRefused(table, deletes, another);
         }
+    }
+
+    /** Gives the file another writer's name, and so another length than its manifest has. */
+    private static void signAs(String writer, Path file) throws IOException {
+        byte[] bytes = Files.readAllBytes(file);
+        int length = BytesUtils.readIntLittleEndian(bytes, bytes.length - 8);
+        int start = bytes.length - 8 - length;
+        FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
+        var out = new ByteArrayOutputStream();
+        out.write(bytes, 0, start);
+        Util.writeFileMetaData(footer.setCreated_by(writer), out);
+        BytesUtils.writeIntLittleEndian(out, out.size() - start);
+        out.write(bytes, bytes.length - 4, 4);
+        Files.write(file, out.toByteArray());
+        Files.deleteIfExists(file.resolveSibling("." + file.getFileName() + ".crc"));
+    }
+
+    @Test
+    void onlyImpalasFilesAreReadAtAnotherLengthThanIsListed() throws IOException {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 20);
+        table.deleteIds(7, 8);
+        List<String> rows = read(table);
+        DeleteFile deletes = table.tasks().get(0).deletes().get(0);
+
+        signAs("another writer", pathOf(deletes));
+        assertRefused(table, deletes, "bytes, but its manifest says " + deletes.fileSizeInBytes());
+        signAs("impala version 4.4.0", pathOf(deletes));
+        assertThat(read(table)).hasSize(18).isEqualTo(rows);
+
+        Files.write(
+                pathOf(deletes),
+                Files.readAllBytes(pathOf(
+                        table.equalityDeletes(table.range(0, 3, "old"), "id").get(0))));
+        signAs("impala version 4.4.0", pathOf(deletes));
+        assertRefused(table, deletes, "bytes, but its manifest says " + deletes.fileSizeInBytes());
+    }
+
+    @Test
+    void anImpalaFileGivesTheRowGroupsBeyondItsListedLength() throws IOException {
+        TestTable table = TestTable.orders(folder).withTinyRowGroups();
+        DataFile written = table.write(table.range(0, 500, "new")).get(0);
+        signAs("impala version 4.4.0", pathOf(written));
+        table.table()
+                .newAppend()
+                .appendFile(DataFiles.builder(table.table().spec())
+                        .copy(written)
+                        .withFileSizeInBytes(100)
+                        .build())
+                .commit();
+
+        assertThat(read(table)).hasSize(500).doesNotHaveDuplicates();
     }
 
     @Test

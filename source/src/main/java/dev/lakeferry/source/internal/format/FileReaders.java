@@ -24,6 +24,10 @@ public final class FileReaders {
      * {@link IOException}. All three name the table and the file.
      */
     public static FileRows open(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
+        return slice.file().opening(() -> openRows(slice, projection, wanted));
+    }
+
+    private static FileRows openRows(FileSlice slice, Projection projection, RowPositions wanted) throws IOException {
         SourceFile file = slice.file();
         FileFormat format = file.listed().format();
         SeekableInputStream stream = file.newStream();

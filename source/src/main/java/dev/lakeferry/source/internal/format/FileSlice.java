@@ -11,7 +11,8 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public record FileSlice(SourceFile file, long start, long length, Map<Integer, ?> constants) {
     boolean contains(long offset) {
-        return offset >= start && offset - start < length;
+        long listed = file.sliceOffset(offset);
+        return listed >= start && listed - start < length;
     }
 
     long fileLength() {

@@ -31,9 +31,11 @@ public record ParquetFooter(
         List<ColumnChunkMetaData> chunks) {
 
     public static ParquetFooter read(SourceFile file) throws IOException {
-        try (SeekableInputStream stream = file.newStream()) {
-            return file.reading(() -> read(stream, file));
-        }
+        return file.opening(() -> {
+            try (SeekableInputStream stream = file.newStream()) {
+                return file.reading(() -> read(stream, file));
+            }
+        });
     }
 
     private static ParquetFooter read(SeekableInputStream stream, SourceFile file) throws IOException {

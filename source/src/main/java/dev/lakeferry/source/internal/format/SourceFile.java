@@ -12,10 +12,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,18 +35,60 @@ public final class SourceFile {
 
     private final String table;
     private final FileIO io;
-    private final StoredFile listed;
+    private final long listedBytes;
+    private StoredFile listed;
+    private long foundBytes;
     private boolean storeFailed;
 
     public SourceFile(String table, FileIO io, StoredFile listed) {
         this.table = table;
         this.io = io;
         this.listed = listed;
+        this.listedBytes = listed.bytes();
+        this.foundBytes = listed.bytes();
     }
 
-    /** The file as its manifest lists it. */
+    /** The file as its manifest lists it, but for a length that {@link #opening} has corrected. */
     public StoredFile listed() {
         return listed;
+    }
+
+    /** Slices tile the length in the manifest, so the last one takes whatever lies beyond it. */
+    long sliceOffset(long offset) {
+        return Math.min(offset, listedBytes - 1);
+    }
+
+    /**
+     * Runs the first read of this file. Impala has listed sound Parquet files with a wrong length, so a file that it wrote is opened
+     * once more at its real length. It must still have the listed row count.
+     */
+    <T> T opening(SupplierWithException<T, IOException> open) throws IOException {
+        try {
+            return open.get();
+        } catch (Refusal e) {
+            var found = new StoredFile(listed.path(), listed.format(), foundBytes, listed.rows(), listed.sequence());
+            if (found.equals(listed)
+                    || found.format() != FileFormat.PARQUET
+                    || !new SourceFile(table, io, found).isImpalas()) {
+                throw e;
+            }
+            listed = found;
+            storeFailed = false;
+            return open.get();
+        }
+    }
+
+    private boolean isImpalas() throws IOException {
+        try (SeekableInputStream stream = newStream()) {
+            return reading(() -> {
+                try (ParquetFileReader reader = ParquetInput.open(stream, this)) {
+                    return String.valueOf(reader.getFileMetaData().getCreatedBy())
+                            .startsWith("impala version ");
+                }
+            });
+        } catch (Refusal e) {
+            return false;
+        }
     }
 
     /** Opens the file. A read fails if the file ends early, or if it reaches the listed end and more follows. */
@@ -118,6 +162,7 @@ public final class SourceFile {
             return new FileNotFoundException(message("it is missing. " + RESTORE
                     + " If snapshot expiry removed it during the read, start afresh, and keep snapshots for longer."));
         } else if (length != listed.bytes()) {
+            foundBytes = length;
             throw new Refusal(message(
                     "it has %s bytes, but its manifest says %s. %s".formatted(length, listed.bytes(), RESTORE)));
         } else if (storeFailed && !has(failure, ChecksumException.class)) {
