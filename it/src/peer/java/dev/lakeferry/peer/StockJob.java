@@ -47,6 +47,8 @@ import org.apache.paimon.types.DataTypes;
  *   <li>source: {@code legacy}, perhaps {@code queued}; {@code flip27}, perhaps {@code bounded} or {@code filtered};
  *       or else a sequence of numbers
  *   <li>sink: {@code append}, {@code keyed}, perhaps with deletion {@code vectors}, {@code dynamic}, or none
+ *   <li>its table: {@code partitioned} by region, which a key lacks; {@code postponed} buckets; row ids {@code tracked};
+ *       rows and files {@code merged} before the commit; {@code chores} after it
  *   <li>the user's operators: {@code heap}, {@code rocksdb}, or none
  *   <li>{@code uids} on all of the user's operators; {@code compressed} state; all of it {@code twice}
  * </ul>
@@ -172,6 +174,28 @@ final class StockJob {
                 Schema.newBuilder().column("id", DataTypes.BIGINT().notNull()).column("region", DataTypes.STRING());
         if (!traits.contains("append")) {
             schema.primaryKey("id").option("bucket", traits.contains("keyed") ? "2" : "-1");
+        }
+        if (traits.contains("partitioned")) {
+            schema.partitionKeys("region");
+        }
+        if (traits.contains("postponed")) {
+            schema.option("bucket", "-2");
+        }
+        if (traits.contains("tracked")) {
+            schema.option("row-tracking.enabled", "true");
+        }
+        if (traits.contains("merged")) {
+            schema.option("precommit-compact", "true");
+            if (!traits.contains("append")) {
+                schema.option("changelog-producer", "input").option("local-merge-buffer-size", "1 mb");
+            }
+        }
+        if (traits.contains("chores")) {
+            schema.option("sink.savepoint.auto-tag", "true")
+                    .option("partition.timestamp-pattern", "2020-01-01")
+                    .option("partition.time-interval", "1 d")
+                    .option("partition.idle-time-to-done", "1 h")
+                    .option("partition.end-input-to-done", "true");
         }
         if (traits.contains("vectors")) {
             schema.option("deletion-vectors.enabled", "true");

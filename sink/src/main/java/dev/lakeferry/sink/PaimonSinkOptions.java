@@ -10,7 +10,7 @@ import org.apache.flink.configuration.MemorySize;
 
 /**
  * The table options that matter most to a {@link PaimonSink}, for its builder's {@code option} and {@code jobOption}.
- * The sink gives the first three their meaning, and Paimon the rest. Any other Paimon option can be set by its key.
+ * The sink gives the first four their meaning, and Paimon the rest. Any other Paimon option can be set by its key.
  */
 @PublicEvolving
 public final class PaimonSinkOptions {
@@ -23,11 +23,14 @@ public final class PaimonSinkOptions {
     /** The least time between two full compactions of the written buckets. */
     public static final ConfigOption<Duration> FULL_COMPACTION_INTERVAL = TableSupport.FULL_COMPACTION_INTERVAL;
 
+    /** With false, the writers use Paimon's own sort buffer and Parquet encoder. */
+    public static final ConfigOption<Boolean> FAST_PATHS = TableSupport.FAST_PATHS;
+
     public static final ConfigOption<Integer> BUCKET = key("bucket")
             .intType()
             .defaultValue(-1)
             .withDescription(
-                    "The number of buckets. With -1 a keyed table has dynamic buckets, and any other has none.");
+                    "The number of buckets. With -1 a keyed table has dynamic buckets, and any other has none. With -2 they are postponed.");
 
     public static final ConfigOption<Boolean> WRITE_ONLY = key("write-only")
             .booleanType()

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.DynamicBucketAssigner;
+import dev.lakeferry.sink.engine.Placement;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.WriteMode;
@@ -35,6 +36,7 @@ import org.apache.flink.util.function.RunnableWithException;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.manifest.SimpleFileEntry;
+import org.apache.paimon.metrics.MetricGroupImpl;
 import org.apache.paimon.table.FileStoreTable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -143,7 +145,8 @@ class OtherJobsTest {
         commit();
         long loaded = table.snapshotManager().latestSnapshotId();
         writers.close();
-        writers = new TrackedWriters(table, "sink", WriteMode.MERGE, new String[] {folder.toString()});
+        writers = new TrackedWriters(
+                table, "sink", WriteMode.MERGE, Placement.of(table.schema()), new String[] {folder.toString()});
         Neighbour.compact(table);
         write("a,1,11");
         table.rollbackTo(loaded);
@@ -337,9 +340,15 @@ class OtherJobsTest {
             }
             write.run();
         }));
-        writers = new TrackedWriters(table, "sink", WriteMode.MERGE, new String[] {folder.toString()});
+        writers = new TrackedWriters(
+                table, "sink", WriteMode.MERGE, Placement.of(table.schema()), new String[] {folder.toString()});
         committer = new GlobalCommitter(
-                TableAccess.folder(watched.location().toString(), Map.of()), watched, "sink", 0, null);
+                TableAccess.folder(watched.location().toString(), Map.of()),
+                watched,
+                "sink",
+                0,
+                null,
+                MetricGroupImpl::new);
     }
 
     private void write(String rows) throws Exception {

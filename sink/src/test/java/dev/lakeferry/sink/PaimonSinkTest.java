@@ -3,11 +3,13 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Histogram;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
@@ -84,13 +86,7 @@ class PaimonSinkTest extends SinkTestBase {
                 .toList();
 
         assertThat(operators)
-                .contains(
-                        "a: gate x4",
-                        "a: feeder x3",
-                        "a x3",
-                        "a: pre-commit x1",
-                        "Sink Committer: a x3",
-                        "b x5");
+                .contains("a: gate x4", "a: feeder x3", "a x3", "a: pre-commit x1", "Sink Committer: a x3", "b x5");
     }
 
     @Test
@@ -120,16 +116,28 @@ class PaimonSinkTest extends SinkTestBase {
         assertThat(metric(job, "compactionBacklog")).isEqualTo(2);
         assertThat(metric(job, "numBytesSend")).isPositive();
         assertThat(metric(job, "lastCommitMillis")).isPositive();
+        assertThat(metric(job, "paimon.table.t.commit.lastDeltaRecordsAppended"))
+                .isEqualTo(1);
+        assertThat(metric(job, "paimon.table.t.compaction.maxLevel0FileCount")).isEqualTo(2);
+        assertThat(metric(job, "paimon.table.t.writerBuffer.numWriters")).isEqualTo(1);
+        assertThat(metric(job, "paimon.table.t.writerBuffer.totalWriteBufferSizeByte"))
+                .isEqualTo(256 << 20);
+        assertThat(metric(job, "sink.numRecordsOut")).isEqualTo(3);
+        assertThat(metrics.findMetric(job.client.getJobID(), "paimon.table.t.commit.commitDuration$")
+                        .orElseThrow())
+                .isInstanceOfSatisfying(
+                        Histogram.class, times -> assertThat(times.getCount()).isEqualTo(2));
         job.cancel();
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            primary-key=k bucket=-2                     | postponed buckets
-            primary-key=k partition=p                   | cross-partition upsert
-            sink.savepoint.auto-tag=true                | sink.savepoint.auto-tag=true
-            precommit-compact=TRUE                      | precommit-compact=TRUE
-            partition=p partition.idle-time-to-done=1h  | partition.idle-time-to-done=1h
+            commit.custom-listeners=mine                | commit.custom-listeners=mine
+            log.system=KAFKA                            | log.system=KAFKA
+            precommit-compact=yes                       | 'yes' for key 'precommit-compact'
+            partition=p partition.idle-time-to-done=day | 'day' for key 'partition.idle-time-to-done'
+            partition.mark-done-action.mode=event-time  | Give process-time or watermark
+            lakeferry.fast-paths=off                    | Give true or false
             sink.parallelism=many                       | sink.parallelism=many
             """)
     void aTableWhoseBehaviourTheSinkLacksIsRefusedByName(String options, String message) throws Exception {
@@ -140,9 +148,9 @@ class PaimonSinkTest extends SinkTestBase {
 
     @Test
     void aRefusedOptionCanBeDisregardedByName() throws Exception {
-        PaimonTable table = createUnchecked("sink.operator-uid.suffix=x precommit-compact=false");
+        PaimonTable table = createUnchecked("commit.custom-listeners=mine chain-table.enabled=false");
 
-        batch(PaimonSink.forTable(table).option("sink.operator-uid.suffix", ""), "a,1");
+        batch(PaimonSink.forTable(table).option("commit.custom-listeners", ""), "a,1");
 
         assertThat(Rows.read(table)).containsExactly("a,1");
     }
@@ -218,6 +226,8 @@ class PaimonSinkTest extends SinkTestBase {
     private static long metric(Job job, String name) {
         Metric metric =
                 metrics.findMetric(job.client.getJobID(), "\\." + name + "$").orElseThrow();
-        return metric instanceof Counter counter ? counter.getCount() : (Long) ((Gauge<?>) metric).getValue();
+        return metric instanceof Counter counter
+                ? counter.getCount()
+                : ((Number) ((Gauge<?>) metric).getValue()).longValue();
     }
 }

@@ -3,6 +3,7 @@ package dev.lakeferry.sink;
 import dev.lakeferry.sink.engine.OpenTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -12,6 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.Decimal;
 import org.apache.paimon.data.InternalArray;
@@ -114,6 +116,18 @@ public final class PaimonTables {
             List<Snapshot> snapshots = new ArrayList<>(table.snapshotManager().safelyGetAllSnapshots());
             snapshots.sort((a, b) -> Long.compare(a.id(), b.id()));
             return snapshots;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The folders of the partitions that have a success file, sorted. */
+    public static List<String> donePartitions(Path table) {
+        try (Stream<Path> files = Files.walk(table)) {
+            return files.filter(file -> file.endsWith("_SUCCESS"))
+                    .map(file -> table.relativize(file.getParent()).toString())
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

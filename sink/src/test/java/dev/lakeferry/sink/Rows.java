@@ -68,7 +68,7 @@ final class Rows {
         return text(PaimonTables.changelog(PaimonTables.load(table)));
     }
 
-    private static List<String> text(List<List<Object>> rows) {
+    static List<String> text(List<List<Object>> rows) {
         return rows.stream()
                 .map(row -> row.stream()
                         .map(value -> value == null ? "" : value.toString())

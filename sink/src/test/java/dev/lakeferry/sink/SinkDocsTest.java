@@ -2,6 +2,7 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.sink.engine.StockOptions;
 import dev.lakeferry.sink.engine.TableSupport;
 import java.lang.reflect.Field;
 import java.lang.reflect.ParameterizedType;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.description.HtmlFormatter;
 import org.apache.flink.util.TimeUtils;
@@ -20,16 +22,23 @@ import org.junit.jupiter.api.Test;
 class SinkDocsTest {
 
     @Test
-    void theDocsListExactlyTheRefusedOptions() throws Exception {
+    void theDocsListExactlyTheOptionsThatAreRefusedOrPassedOver() throws Exception {
         String page = Files.readString(Path.of(System.getProperty("lakeferry.root"), "docs", "sink.md"));
-        String table = page.substring(page.indexOf("| Options | Ask for |"), page.indexOf("To write such a table"));
+        assertThat(keys(page, "| Option | Why it is refused |", "To write such a table"))
+                .containsExactlyInAnyOrderElementsOf(TableSupport.refusedKeys());
+        assertThat(keys(page, "| Options that do not apply |", "### Refused"))
+                .containsExactlyInAnyOrderElementsOf(StockOptions.PASSED_OVER);
+    }
 
-        var listed = Pattern.compile("`([a-z]+[.-][a-z.-]+)`")
-                .matcher(table)
-                .results()
-                .map(key -> key.group(1));
-
-        assertThat(listed).containsExactlyInAnyOrderElementsOf(TableSupport.refusedKeys());
+    /** The keys in the first column of a table. */
+    private static Stream<String> keys(String page, String from, String to) {
+        return page.substring(page.indexOf(from), page.indexOf(to))
+                .lines()
+                .filter(line -> line.startsWith("| `"))
+                .flatMap(line -> Pattern.compile("`([a-z]+[.-][a-z.-]+)`")
+                        .matcher(line.substring(0, line.indexOf(" |")))
+                        .results()
+                        .map(key -> key.group(1)));
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakeferry.source.testing.Job;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.Map;
@@ -44,6 +45,21 @@ class SinkLogTest extends SinkTestBase {
     }
 
     @Test
+    void optionsOfTheStockOperatorsAreLoggedOnceAndDoNoHarm() throws Exception {
+        PaimonTable table = create(
+                "partition=p sink.writer-memory=1g sink.operator-uid.suffix=x partition.sink-strategy=partition_dynamic");
+        batch(PaimonSink.forTable(table), "a,1");
+
+        assertThat(Rows.read(table)).containsExactly("a,1");
+        assertThat(log.toString().lines())
+                .filteredOn(line -> line.contains("do not apply"))
+                .singleElement()
+                .asString()
+                .contains(
+                        "[partition.sink-strategy=partition_dynamic, sink.operator-uid.suffix=x, sink.writer-memory=1g]");
+    }
+
+    @Test
     void commitsRestoresAndRefusalsAreLoggedAndEmptyCheckpointsAreNot() throws Exception {
         PaimonTable table = create("");
         Job first = start(table);
@@ -60,7 +76,7 @@ class SinkLogTest extends SinkTestBase {
         second.finish();
         start(table, 2, from(savepoint)).failure();
 
-        assertThat(log.toString().lines().distinct())
+        assertThat(log.toString().lines().distinct().filter(line -> !line.contains("fast-paths is false")))
                 .satisfiesExactly(
                         line -> assertThat(line)
                                 .startsWith(

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
@@ -26,6 +27,8 @@ import org.apache.flink.test.junit5.InjectMiniCluster;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.paimon.Snapshot;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.manifest.ManifestEntry;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -214,5 +217,31 @@ abstract class SinkTestBase {
         private String savepoints() {
             return folder.resolve("savepoints").toUri().toString();
         }
+    }
+
+    /** Writes the changes through checkpoints, crashes, and savepoints with pending files, at three parallelisms. */
+    void writeThroughRestores(PaimonTable table, Supplier<List<RowData>> changes) throws Exception {
+        String settings = "";
+        for (int parallelism : new int[] {2, 3, 1}) {
+            Job job = start(table, parallelism, settings);
+            feed.add(0, changes.get());
+            job.checkpoint();
+            feed.add(0, changes.get());
+            feed.crash();
+            feed.add(0, changes.get());
+            if (parallelism == 1) {
+                job.finish();
+            } else {
+                await(() -> feed.restarts() > 0);
+                settings = from(job.savepoint());
+                job.cancel();
+            }
+        }
+    }
+
+    static List<DataFileMeta> dataFiles(PaimonTable table) {
+        return PaimonTables.load(table).store().newScan().plan().files().stream()
+                .map(ManifestEntry::file)
+                .toList();
     }
 }

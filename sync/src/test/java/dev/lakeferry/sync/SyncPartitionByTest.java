@@ -84,8 +84,7 @@ class SyncPartitionByTest extends SyncTestBase {
         "dt=day(kind), , is a string",
         "kind=day(ts), , column of that name",
         "kimd, , no such column",
-        "id, id, not a partition",
-        "dt=day(ts), id, not in the key"
+        "id, id, not a partition"
     })
     void whatCannotBeExactIsRefusedBeforeAnythingIsMade(String typed, String key, String reason) {
         assertFails(() -> sync(tables().partitionBy(typed).key(key == null ? "" : key)), reason);

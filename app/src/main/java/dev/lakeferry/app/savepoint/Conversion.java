@@ -103,16 +103,17 @@ final class Conversion {
         Operator committer = sink.operators().get(0);
         String uid = uids.forSink(committer);
         StockSinkHandover handover = Objects.requireNonNull(sink.handover());
-        for (var operator : SavedSinkState.convert(handover, uid, writersMaxParallelism(sink))) {
+        Map<String, List<byte[]>> chores = new TreeMap<>();
+        for (String name : SavedSinkState.STOCK_CHORE_STATES) {
+            if (committer.hasElements(name)) {
+                chores.put(name, committer.elements(name, input.folder()));
+            }
+        }
+        for (var operator : SavedSinkState.convert(handover, chores, uid, writersMaxParallelism(sink))) {
             writer.addOperator(
                     Identity.of(operator.name(), operator.uid()), operator.maxParallelism(), operator.state());
         }
         advise("Paimon sink, in place of " + committer.label(), uids.advice(committer, uid));
-        SavedSinkState.STOCK_CHORE_STATES.stream()
-                .filter(committer::hasElements)
-                .sorted()
-                .forEach(
-                        name -> lines.add("  Its state '%s' is left out: this sink has no such work.".formatted(name)));
     }
 
     /** An append table's writer has no state to be found by, but shares the value with the operators around it. */

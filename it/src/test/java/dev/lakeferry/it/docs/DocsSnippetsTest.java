@@ -47,6 +47,7 @@ class DocsSnippetsTest extends SyncTestBase {
                 new Check("README.md", "changes(env)", this::copiesChangesIntoANewTable),
                 new Check("docs/library.md", "catchUp()", this::syncsAndVerifies),
                 new Check("docs/sink.md", "PaimonSink.forTable(table).build()", this::fillsATableThatExists),
+                new Check("docs/sink-tables.md", "createIfMissing", this::partitionsByAColumnOutsideTheKey),
                 new Check("docs/source.md", "\"orders-source\"", this::emitsEveryRow),
                 new Check("docs/source.md", ".select(", this::selectsAndFilters),
                 new Check("docs/source.md", "watermark-column", this::givesEachRowItsTime),
@@ -110,6 +111,15 @@ class DocsSnippetsTest extends SyncTestBase {
         JobClient job = snippet.env.executeAsync();
         awaitRowsOf(source, job);
         SyncJobs.cancel(job);
+    }
+
+    private void partitionsByAColumnOutsideTheKey(Snippet snippet) throws Exception {
+        TestTable source = orders(snippet);
+        snippet.run();
+        JobClient job = snippet.env.executeAsync();
+        awaitRowsOf(source, job);
+        SyncJobs.cancel(job);
+        assertThat(target().schema().crossPartitionUpdate()).isTrue();
     }
 
     private void syncsAndVerifies(Snippet snippet) throws Exception {

@@ -3,6 +3,7 @@ package dev.lakeferry.it.soak;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.PostponedRows;
 import dev.lakeferry.sync.testing.TargetRows;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.options.ExpireConfig;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.utils.HintFileUtils;
 import org.apache.paimon.utils.SnapshotManager;
@@ -44,6 +46,10 @@ final class Neighbour {
     /** Without {@code fully}, Paimon chooses the files. A table with no buckets has all of its files merged either way. */
     void compact(boolean fully) throws Exception {
         FileStoreTable table = table();
+        if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
+            replayPostponedRows();
+            return;
+        }
         List<CommitMessage> messages =
                 table.bucketMode() == BucketMode.BUCKET_UNAWARE ? mergeFiles(table) : compactBuckets(table, fully);
         Long before = table.snapshotManager().latestSnapshotId();
@@ -56,6 +62,16 @@ final class Neighbour {
             count("lost a race to compact");
         }
         countIfCommitted(before, fully ? "compacted fully" : "compacted");
+    }
+
+    /** Readers see postponed rows only once another job has given them buckets. */
+    void replayPostponedRows() {
+        FileStoreTable table = table();
+        if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
+            Long before = table.snapshotManager().latestSnapshotId();
+            PostponedRows.compact(table);
+            countIfCommitted(before, "replayed postponed rows");
+        }
     }
 
     void compactManifests() throws Exception {
@@ -121,6 +137,9 @@ final class Neighbour {
                         ManifestEntry::partition, Collectors.mapping(ManifestEntry::file, Collectors.toList())));
         List<CommitMessage> messages = new ArrayList<>();
         var write = (BaseAppendFileStoreWrite) table.store().newWrite(USER);
+        if (table.coreOptions().rowTrackingEnabled()) {
+            write.withWriteType(SpecialFields.rowTypeWithRowTracking(table.rowType()));
+        }
         try {
             for (var partition : byPartition.entrySet()) {
                 if (partition.getValue().size() > 1) {

@@ -2,6 +2,7 @@ package dev.lakeferry.it.soak;
 
 import dev.lakeferry.source.model.PlanLimits;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What one seed of the soak runs. Four seeds in a row are the sync job and the two connectors, keyed and keyless. The
@@ -21,12 +22,44 @@ record Setting(boolean sync, boolean keyed, String options, int formatVersion, P
             "bucket=1 deletion-vectors.enabled=true changelog-producer=lookup");
     private static final List<String> KEYLESS = List.of("", "", "", "deletion-vectors.enabled=true", "");
 
+    private static final String MARKS =
+            " partition.timestamp-pattern=2020-01-01 partition.time-interval=1d partition.idle-time-to-done=1ms";
+    private static final String MOVING = "partition=region bucket=-1 dynamic-bucket.target-row-num=8";
+
+    /** The kinds of table that need operators or work of their own. Only the first is for sync too. */
+    static final List<Setting> FEATURES = List.of(
+            feature(true, true, MOVING),
+            feature(
+                    false,
+                    true,
+                    MOVING + " sink.cross-partition.managed-memory=0b sink.savepoint.auto-tag=true" + MARKS),
+            feature(false, true, "bucket=-2"),
+            feature(
+                    false,
+                    true,
+                    "bucket=3 changelog-producer=lookup precommit-compact=true local-merge-buffer-size=1mb"),
+            feature(
+                    false,
+                    false,
+                    "partition=region row-tracking.enabled=true precommit-compact=true compaction.min.file-num=2"
+                            + MARKS));
+
+    private static Setting feature(boolean sync, boolean keyed, String options) {
+        return new Setting(sync, keyed, options + " commit.min-retry-wait=1ms", 3, new PlanLimits(2, 0));
+    }
+
     static Setting of(int seed) {
         int turn = seed / 4;
         boolean keyed = seed % 4 < 2;
-        List<String> targets = keyed ? KEYED : KEYLESS;
+        boolean sync = seed % 2 == 0;
+        List<String> targets = Stream.concat(
+                        (keyed ? KEYED : KEYLESS).stream(),
+                        FEATURES.stream()
+                                .filter(feature -> feature.sync == sync && feature.keyed == keyed)
+                                .map(Setting::options))
+                .toList();
         return new Setting(
-                seed % 2 == 0,
+                sync,
                 keyed,
                 targets.get(turn % targets.size()) + " commit.min-retry-wait=1ms",
                 3 - turn % 2,

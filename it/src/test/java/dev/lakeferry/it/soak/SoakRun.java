@@ -13,6 +13,7 @@ import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.RandomHistory;
 import dev.lakeferry.sync.testing.SyncJobs;
 import dev.lakeferry.sync.testing.TargetRows;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,6 +23,7 @@ import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
@@ -33,6 +35,9 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.highavailability.nonha.embedded.HaLeadershipControl;
 import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.types.RowType;
 
 /**
  * One seeded run: random commits to a source, random faults in the job that mirrors it, a neighbour's upkeep of the
@@ -54,12 +59,12 @@ final class SoakRun {
     private int parallelism = 2;
     private long checkedSnapshot;
 
-    SoakRun(MiniCluster cluster, Path folder, int seed) {
+    SoakRun(MiniCluster cluster, Path folder, int seed, Setting setting) {
         this.cluster = cluster;
         this.folder = folder;
         this.target = folder.resolve("target");
         this.random = new Random(seed * 0x9E3779B97F4A7C15L);
-        this.setting = Setting.of(seed);
+        this.setting = setting;
         this.history = new RandomHistory(folder.resolve("source"), seed, setting.formatVersion(), setting.keyed());
         this.faults = Faults.in(folder);
         this.neighbour = new Neighbour(target, folder.resolve("neighbour"));
@@ -77,6 +82,7 @@ final class SoakRun {
             }
             faults.disarm();
             awaitEqual();
+            awaitMarks();
         } finally {
             faults.disarm();
             if (!job.getJobStatus().get().isGloballyTerminalState()) {
@@ -87,6 +93,7 @@ final class SoakRun {
                 .isEqualTo(TargetRows.plain(history.source().rows()));
         checkNewSnapshots();
         neighbour.assertTagsKeptTheirRows();
+        assertRowIdsAreDistinct();
     }
 
     /** How many faults of each kind struck. */
@@ -226,7 +233,10 @@ final class SoakRun {
                     .monitorInterval(Duration.ofMillis(20));
             var rows = env.fromSource(
                     (keyed ? builder.changes(env) : builder).build(), WatermarkStrategy.noWatermarks(), "source");
-            var sink = PaimonSink.forTable(table).createIfMissing(keyed ? List.of("id") : List.of(), List.of());
+            var sink = PaimonSink.forTable(table)
+                    .createIfMissing(
+                            keyed ? List.of("id") : List.of(),
+                            Stream.ofNullable(options.remove("partition")).toList());
             options.forEach(sink::option);
             rows.uid("source")
                     .rebalance()
@@ -250,6 +260,7 @@ final class SoakRun {
                             .get()
                             .toJobExecutionResult(getClass().getClassLoader());
                 }
+                neighbour.replayPostponedRows();
                 return TargetRows.rows(PaimonTables.load(target)).equals(expected);
             });
         } catch (AssertionError e) {
@@ -258,6 +269,41 @@ final class SoakRun {
                     "The target lacks %s, and has too many of %s. %s"
                             .formatted(without(expected, actual), without(actual, expected), diagnosis()),
                     e);
+        }
+    }
+
+    /** Each partition that has rows is marked done in the end, whichever commits and marks failed. */
+    private void awaitMarks() {
+        if (setting.options().contains("idle-time-to-done")) {
+            FileStoreTable table = PaimonTables.load(target);
+            List<String> partitions = table.newSnapshotReader().partitions().stream()
+                    .map(table.store().pathFactory()::getPartitionString)
+                    .map(path -> path.replaceFirst("/$", ""))
+                    .toList();
+            SyncJobs.await(() -> PaimonTables.donePartitions(target).containsAll(partitions));
+        }
+    }
+
+    /** After a stop, the newest snapshot of the job has a savepoint's tag. */
+    private void assertTagged() {
+        FileStoreTable table = PaimonTables.load(target);
+        if (setting.options().contains("auto-tag") && table.latestSnapshot().isPresent()) {
+            assertThat(table.tagManager().allTagNames())
+                    .filteredOn(tag -> tag.startsWith("savepoint-"))
+                    .anySatisfy(tag -> assertThat(TargetRows.rows(table.copy(Map.of("scan.tag-name", tag))))
+                            .isEqualTo(TargetRows.rows(table)));
+        }
+    }
+
+    private void assertRowIdsAreDistinct() throws IOException {
+        FileStoreTable table = PaimonTables.load(target);
+        if (table.coreOptions().rowTrackingEnabled()) {
+            List<Long> ids = new ArrayList<>();
+            table.newRead()
+                    .withReadType(RowType.of(SpecialFields.ROW_ID))
+                    .createReader(table.newSnapshotReader().read().splits())
+                    .forEachRemaining(row -> ids.add(row.isNullAt(0) ? null : row.getLong(0)));
+            assertThat(ids).isNotEmpty().doesNotContainNull().doesNotHaveDuplicates();
         }
     }
 
@@ -317,6 +363,7 @@ final class SoakRun {
                 return false;
             }
         });
+        assertTagged();
         parallelism = 1 + (parallelism + random.nextInt(3)) % 4;
         commit();
         start(savepoint[0]);

@@ -2,6 +2,7 @@ package dev.lakeferry.it.soak;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -16,6 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Runs seeds from {@code -Dsoak.seed} on, until {@code -Dsoak.faults} faults have struck and {@code -Dsoak.seeds} seeds
@@ -44,7 +47,7 @@ class SoakTest {
         Map<String, Integer> upkeep = new TreeMap<>();
         int total = 0;
         for (int seed = first; total < wanted || seed < first + seeds; seed++) {
-            var run = new SoakRun(cluster, folder.resolve("seed-" + seed), seed);
+            var run = new SoakRun(cluster, folder.resolve("seed-" + seed), seed, Setting.of(seed));
             try {
                 Watchdog.run("-Dsoak.seed=" + seed, run, LIMIT_FOR_A_SEED, () -> run.run(ROUNDS));
             } catch (AssertionError e) {
@@ -59,5 +62,20 @@ class SoakTest {
                     "Soak: seeds %s to %s passed under %s faults: %s. The neighbour: %s%n",
                     first, seed, total, struck, upkeep);
         }
+    }
+
+    static List<Setting> features() {
+        return Setting.FEATURES;
+    }
+
+    /** The seeds come to these only in a long run, so each also gets a short one. */
+    @ParameterizedTest
+    @MethodSource("features")
+    void eachFeatureOutlastsFaults(Setting setting, @InjectMiniCluster MiniCluster cluster, @TempDir Path folder)
+            throws InterruptedException {
+        int seed = Integer.getInteger("soak.seed", 0);
+        var run = new SoakRun(cluster, folder, seed, setting);
+        Watchdog.run("-Dsoak.seed=" + seed, run, LIMIT_FOR_A_SEED, () -> run.run(Integer.getInteger("soak.rounds", 5)));
+        System.out.printf("Soak: %s passed under %s%n", setting.options(), run.struck());
     }
 }

@@ -1,17 +1,18 @@
 package dev.lakeferry.it.stocksink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.Names;
 import dev.lakeferry.it.peer.Peer;
 import dev.lakeferry.it.peer.PeerRun;
 import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.PostponedRows;
 import java.io.File;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,18 +37,40 @@ class StockSinkTest {
 
     @ParameterizedTest
     @EnumSource
-    void bothSinksGiveTheSameRowsAndChangelog(TableKind kind) {
-        assertThat(PaimonTables.rows(kind.folder(root, "ours")))
+    void bothSinksGiveTheSameRowsChangelogAndEffects(TableKind kind) throws Exception {
+        assertThat(rows(kind, root, "ours"))
                 .isNotEmpty()
-                .containsExactlyInAnyOrderElementsOf(PaimonTables.rows(kind.folder(root, "stock")));
-        Map<Object, List<List<Object>>> changes = changesByKey(kind.folder(root, "ours"));
-        assertThat(changes).isEqualTo(changesByKey(kind.folder(root, "stock")));
-        assertThat(!changes.isEmpty()).isEqualTo(kind.hasChangelog());
+                .containsExactlyInAnyOrderElementsOf(rows(kind, root, "stock"));
+
+        Outcome ours = Outcome.stored(kind, root, "ours");
+        Outcome stock = Outcome.stored(kind, root, "stock");
+        assertThat(ours.changes()).isEqualTo(stock.changes());
+        assertThat(!ours.changes().isEmpty()).isEqualTo(kind.hasChangelog());
+        assertThat(ours.effects()).isEqualTo(stock.effects());
+    }
+
+    @Test
+    void anOlderPaimonIsRefusedWhenTheJobIsBuilt(@TempDir Path older) {
+        assertThatThrownBy(() -> job(Stream.of(Peer.FLINK_1_20.classpath()))
+                        .arguments(older, "crash", TableKind.APPEND)
+                        .run())
+                .hasMessageContainingAll(
+                        "Cannot run on the Paimon on the classpath", "paimon-flink-1.20-1.3.1.jar", "Use Paimon 2.1.0")
+                .hasMessageNotContaining("NoClassDefFoundError");
     }
 
     @Test
     void ourSinkGivesTheSameRowsOnFlink120ThroughAFailure(@TempDir Path older) {
-        var kinds = List.of(TableKind.APPEND, TableKind.AGGREGATION, TableKind.LOOKUP_CHANGELOG);
+        var kinds = List.of(
+                TableKind.APPEND,
+                TableKind.AGGREGATION,
+                TableKind.LOOKUP_CHANGELOG,
+                TableKind.CROSS_PARTITION,
+                TableKind.POSTPONED,
+                TableKind.PRECOMMIT_COMPACT,
+                TableKind.LOCAL_MERGE,
+                TableKind.SAVEPOINT_TAG,
+                TableKind.CLUSTERED);
         Stream<String> flink =
                 jars(Peer.FLINK_1_20.classpath()).filter(jar -> !jar.matches(".*(paimon|iceberg)-[^/]*"));
         Stream<String> paimon =
@@ -59,16 +82,21 @@ class StockSinkTest {
                 .run();
 
         assertThat(kinds)
-                .allSatisfy(kind -> assertThat(PaimonTables.rows(kind.folder(older, "ours")))
-                        .containsExactlyInAnyOrderElementsOf(PaimonTables.rows(kind.folder(root, "stock"))));
+                .allSatisfy(kind -> assertThat(rows(kind, older, "ours"))
+                        .containsExactlyInAnyOrderElementsOf(rows(kind, root, "stock")));
     }
 
     private static PeerRun job(Stream<String> libraries) {
         Stream<String> ours = Stream.of(SinksJob.class, PaimonSink.class, PaimonTables.class, Names.class)
                 .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
                 .map(location -> Path.of(URI.create(location.toString())).toString());
+        // The service file of ListingCatalog.
+        Stream<String> resources =
+                Stream.of(Peer.ROOT.resolve("sink/src/test/resources").toString());
         return new PeerRun(
-                Stream.concat(libraries, ours).collect(Collectors.joining(File.pathSeparator)),
+                Stream.of(libraries, ours, resources)
+                        .flatMap(entries -> entries)
+                        .collect(Collectors.joining(File.pathSeparator)),
                 SinksJob.class.getName());
     }
 
@@ -76,9 +104,10 @@ class StockSinkTest {
         return Stream.of(classpath.split(File.pathSeparator));
     }
 
-    /** Each key's changes in order. Keys in different buckets have no order between them. */
-    private static Map<Object, List<List<Object>>> changesByKey(Path table) {
-        return PaimonTables.changelog(PaimonTables.load(table)).stream()
-                .collect(Collectors.groupingBy(change -> change.get(2)));
+    private static List<List<Object>> rows(TableKind kind, Path root, String sink) {
+        if (kind == TableKind.POSTPONED) {
+            PostponedRows.compact(PaimonTables.load(kind.folder(root, sink)));
+        }
+        return PaimonTables.rows(kind.folder(root, sink));
     }
 }

@@ -1,8 +1,10 @@
 package dev.lakeferry.it.stocksink;
 
+import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.sink.engine.PaimonColumns;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.SplittableRandom;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -28,15 +30,54 @@ enum TableKind {
     DELETION_VECTORS(true, "primary-key=k bucket=2 deletion-vectors.enabled=true"),
     INPUT_CHANGELOG(true, "primary-key=k bucket=2 changelog-producer=input"),
     LOOKUP_CHANGELOG(true, "primary-key=k changelog-producer=lookup dynamic-bucket.target-row-num=10"),
-    FULL_COMPACTION_CHANGELOG(true, "primary-key=k bucket=2 changelog-producer=full-compaction");
+    FULL_COMPACTION_CHANGELOG(true, "primary-key=k bucket=2 changelog-producer=full-compaction"),
+    CROSS_PARTITION(true, "primary-key=k partition=p changelog-producer=lookup"),
+    CROSS_PARTITION_AGGREGATION(
+            false, "primary-key=k partition=p merge-engine=aggregation fields.v.aggregate-function=sum"),
+    CROSS_PARTITION_FIXED_BUCKETS(true, "primary-key=k partition=p bucket=2"),
+    POSTPONED(true, "primary-key=p,k partition=p bucket=-2"),
+    POSTPONED_IN_BATCH(Run.BATCH, "primary-key=p,k partition=p bucket=-2"),
+    MARKED_DONE(
+            false,
+            "partition=p partition.time-interval=1d partition.idle-time-to-done=1h partition.end-input-to-done=true"),
+    MARKED_DONE_IN_BATCH(Run.BATCH, "partition=p partition.end-input-to-done=true"),
+    STATISTICS(
+            false,
+            "partition=p write-only=true metastore.partitioned-table=true partition.idle-time-to-report-statistic=1h"),
+    SAVEPOINT_TAG(Run.STOPPED, "primary-key=k bucket=2 sink.savepoint.auto-tag=true"),
+    PRECOMMIT_COMPACT(false, "partition=p write-only=true precommit-compact=true"),
+    JOINED_CHANGELOG(true, "primary-key=k bucket=3 changelog-producer=input precommit-compact=true"),
+    JOINED_LOOKUP_CHANGELOG(true, "primary-key=k bucket=3 changelog-producer=lookup precommit-compact=true"),
+    LOCAL_MERGE(true, "primary-key=k bucket=2 changelog-producer=input local-merge-buffer-size=1mb"),
+    CLUSTERED(Run.BATCH, "clustering.columns=v"),
+    Z_ORDERED(Run.BATCH, "clustering.columns=v,k sink.parallelism=1"),
+    ROW_TRACKING(false, "row-tracking.enabled=true compaction.min.file-num=2"),
+    DATA_EVOLUTION(false, "row-tracking.enabled=true data-evolution.enabled=true");
+
+    /** The job that writes it. */
+    enum Run {
+        /** Checkpoints, up to the end of its input. */
+        STREAMING,
+        /** Is stopped with a savepoint, before its first checkpoint. */
+        STOPPED,
+        BATCH
+    }
 
     static final RowType TYPE = (RowType) LogicalTypeParser.parse(
             "ROW<p STRING, k INT, v BIGINT, s STRING, op STRING>", TableKind.class.getClassLoader());
 
+    final Run run;
     private final boolean retracts;
     private final String options;
 
+    TableKind(Run run, String options) {
+        this.run = run;
+        this.retracts = false;
+        this.options = options;
+    }
+
     TableKind(boolean retracts, String options) {
+        this.run = Run.STREAMING;
         this.retracts = retracts;
         this.options = options;
     }
@@ -47,6 +88,14 @@ enum TableKind {
 
     Path folder(Path root, String sink) {
         return root.resolve(sink + ".db").resolve(name());
+    }
+
+    /** In a catalog that takes partition statistics, if the kind has them. */
+    PaimonTable table(Path root, String sink) {
+        return this == STATISTICS
+                ? PaimonTable.inCatalog(
+                        Map.of("metastore", "listing", "warehouse", root.toString()), sink + "." + name())
+                : PaimonTable.at(folder(root, sink).toString());
     }
 
     void create(Path root, String sink) {
@@ -61,7 +110,7 @@ enum TableKind {
         RowKind kind = RowKind.fromByteValue((byte) random.nextInt(4));
         return GenericRowData.ofKind(
                 retracts ? kind : RowKind.INSERT,
-                StringData.fromString("p" + random.nextInt(2)),
+                StringData.fromString("2020-01-0" + (1 + random.nextInt(2))),
                 random.nextInt(60),
                 random.nextLong(1000),
                 random.nextBoolean() ? null : StringData.fromString("text " + index),

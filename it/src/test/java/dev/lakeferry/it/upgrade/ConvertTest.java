@@ -11,6 +11,7 @@ import dev.lakeferry.it.peer.Peer;
 import dev.lakeferry.it.peer.PeerRun;
 import dev.lakeferry.it.upgrade.StockJobs.Job;
 import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.PostponedRows;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.File;
 import java.io.IOException;
@@ -66,6 +67,11 @@ class ConvertTest {
                 "flip27-filtered-heap-uids",
                 "flip27-bounded-heap",
                 "flip27-dynamic-drain",
+                "flip27-dynamic-partitioned-chores",
+                "flip27-keyed-postponed",
+                "flip27-keyed-merged",
+                "flip27-append-merged",
+                "flip27-append-tracked",
                 "append");
     }
 
@@ -227,6 +233,15 @@ class ConvertTest {
 
     private void assertWhole(String name) {
         List<List<Object>> rows = expectedRows(name);
+        if (name.contains("postponed")) {
+            PostponedRows.compactInOneTask(PaimonTables.load(job.target()));
+        }
+        if (name.contains("chores")) {
+            assertThat(PaimonTables.donePartitions(job.target()))
+                    .containsExactly("region=r0", "region=r1", "region=r2");
+            assertThat(PaimonTables.load(job.target()).tagManager().allTagNames())
+                    .containsExactly("savepoint-2");
+        }
         if (UpgradedJob.hasSink(name)) {
             StockJobs.assertRows(job.target(), rows);
         }

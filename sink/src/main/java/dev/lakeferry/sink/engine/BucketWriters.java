@@ -15,6 +15,7 @@ import org.apache.flink.util.IOUtils;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.LookupCompactMode;
 import org.apache.paimon.FileStore;
+import org.apache.paimon.compression.CompressOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.FileIOChannel;
@@ -24,10 +25,12 @@ import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.metrics.MetricRegistry;
 import org.apache.paimon.operation.AbstractFileStoreWrite;
 import org.apache.paimon.operation.FileSystemWriteRestore;
 import org.apache.paimon.operation.WriteRestore;
 import org.apache.paimon.options.MemorySize;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -58,6 +61,8 @@ public final class BucketWriters implements AutoCloseable {
 
     private final String commitUser;
     private final WriteMode mode;
+    private final Placement placement;
+    private final RowKeys keys;
     private final IOManager spill;
     private final FullCompactionSchedule fullCompaction;
     private final Set<Bucket> awaitingFullCompaction = new HashSet<>();
@@ -67,12 +72,21 @@ public final class BucketWriters implements AutoCloseable {
     private FileStoreTable tuned;
     private PartitionFolders folders;
     private @Nullable WriteRestore restore;
+    private @Nullable MetricRegistry metrics;
     private @Nullable DeferredRows deferred;
     private int rowsUntilCount;
     private volatile long backlog;
 
     /** The files must be committed under {@code commitUser}, or idle buckets' writers are never freed. */
     public BucketWriters(FileStoreTable table, String commitUser, WriteMode mode, String[] spillFolders) {
+        this(table, commitUser, mode, Placement.of(table.schema()), spillFolders);
+    }
+
+    /** For rows that were routed by {@code placement}. */
+    public BucketWriters(
+            FileStoreTable table, String commitUser, WriteMode mode, Placement placement, String[] spillFolders) {
+        this.placement = placement;
+        this.keys = new RowKeys(table.schema());
         this.table = table;
         this.commitUser = commitUser;
         this.mode = mode;
@@ -92,11 +106,21 @@ public final class BucketWriters implements AutoCloseable {
 
     /** Whether readers miss rows or changelog until a compaction, so that {@link #resumeCompaction} has work. */
     public static boolean dependsOnCompaction(CoreOptions options) {
-        return !options.writeOnly() && (options.needLookup() || new FullCompactionSchedule(options).isOn());
+        return !options.writeOnly()
+                && options.bucket() != BucketMode.POSTPONE_BUCKET
+                && (options.needLookup() || new FullCompactionSchedule(options).isOn());
+    }
+
+    /** Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than the default. */
+    public static CompressOptions spillCompression(CoreOptions options) {
+        CompressOptions typed = options.spillCompressOptions();
+        return options.toConfiguration().contains(CoreOptions.SPILL_COMPRESSION)
+                ? typed
+                : new CompressOptions("lz4", typed.zstdLevel());
     }
 
     /** The row may be reused once this returns. */
-    public void write(InternalRow row, int bucket) throws Exception {
+    public void write(InternalRow row, int routed) throws Exception {
         if (insertOnly && row.getRowKind().isRetract() && !ignoredUpdateBefore(row)) {
             throw new Refusal(
                     "Cannot write a %s row to %s, which has no primary key. Give the table a key, or set ignore-delete=true."
@@ -106,8 +130,9 @@ public final class BucketWriters implements AutoCloseable {
         if (--rowsUntilCount < 0) {
             deferIfCrowded();
         }
+        int bucket = placement.bucket(routed);
         if (deferred == null) {
-            write.write(row, bucket);
+            placement.write(write, keys, row, bucket);
         } else {
             deferred.add(row, bucket);
         }
@@ -127,7 +152,9 @@ public final class BucketWriters implements AutoCloseable {
     /** As {@link #prepareCommit}, when no more rows will come: it finishes every compaction that is owed. */
     public List<CommitMessage> prepareLastCommit(long identifier) throws Exception {
         CoreOptions options = tuned.coreOptions();
-        if (options.needLookup() && options.lookupCompact() == LookupCompactMode.GENTLE) {
+        if (dependsOnCompaction(options)
+                && options.needLookup()
+                && options.lookupCompact() == LookupCompactMode.GENTLE) {
             switchTo(table.copyWithoutTimeTravel(Map.of(CoreOptions.LOOKUP_COMPACT.key(), "radical")));
         }
         return flush(identifier, fullCompaction.isOn(), true);
@@ -187,6 +214,12 @@ public final class BucketWriters implements AutoCloseable {
     public void restoreThrough(WriteRestore files) {
         restore = files;
         write.withWriteRestore(files);
+    }
+
+    /** Has Paimon report on its buffer and its compactions. Call it before the first row. */
+    public void reportTo(MetricRegistry registry) {
+        metrics = registry;
+        write.withMetricRegistry(registry);
     }
 
     /** Reads buckets as a snapshot has them. */
@@ -254,7 +287,7 @@ public final class BucketWriters implements AutoCloseable {
         deferred = null;
         rowsUntilCount = 0;
         if (rows != null) {
-            rows.drainTo(write::write, this::compact);
+            rows.drainTo((row, bucket) -> placement.write(write, keys, row, bucket), this::compact);
         }
     }
 
@@ -286,6 +319,7 @@ public final class BucketWriters implements AutoCloseable {
                 .map(CommitMessageImpl.class::cast)
                 .filter(message -> !message.isEmpty())
                 .map(message -> table.primaryKeys().isEmpty() ? withoutIntermediateFiles(message) : message)
+                .map(message -> RowTracking.forCommit(table, message))
                 .toList();
     }
 
@@ -293,7 +327,7 @@ public final class BucketWriters implements AutoCloseable {
      * An append writer that merges one compaction's result again before a commit lists that file as both made and
      * removed, and Paimon's commit takes that for a conflict.
      */
-    private static CommitMessage withoutIntermediateFiles(CommitMessageImpl message) {
+    private static CommitMessageImpl withoutIntermediateFiles(CommitMessageImpl message) {
         CompactIncrement all = message.compactIncrement();
         var net = new CompactIncrement(
                 except(all.compactBefore(), all.compactAfter()),
@@ -318,9 +352,9 @@ public final class BucketWriters implements AutoCloseable {
 
     private static FileStoreTable tune(FileStoreTable target) {
         Map<String, String> options = new HashMap<>();
-        // Spilled rows are read once and deleted, so unless told otherwise they get a faster codec than the default.
-        String codec = CoreOptions.SPILL_COMPRESSION.key();
-        options.put(codec, target.options().getOrDefault(codec, "lz4"));
+        options.put(
+                CoreOptions.SPILL_COMPRESSION.key(),
+                spillCompression(target.coreOptions()).compress());
         if (target.coreOptions().batchScanSkipLevel0()) {
             // Readers of such a table skip level 0, where gentle compaction leaves rows until enough others follow.
             options.put(CoreOptions.LOOKUP_COMPACT.key(), "radical");
@@ -334,9 +368,14 @@ public final class BucketWriters implements AutoCloseable {
     }
 
     private TableWriteImpl<?> open(FileStoreTable target) {
-        TableWriteImpl<?> opened =
-                target.newWrite(commitUser).withIOManager(spill).withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
+        TableWriteImpl<?> opened = placement
+                .open(target, commitUser)
+                .withIOManager(spill)
+                .withIgnorePreviousFiles(mode == WriteMode.OVERWRITE);
         FastPaths.fit(opened.getWrite(), target.coreOptions(), spill);
+        if (metrics != null) {
+            opened.withMetricRegistry(metrics);
+        }
         if (restore != null) {
             opened.withWriteRestore(restore);
         }

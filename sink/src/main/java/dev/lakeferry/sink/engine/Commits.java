@@ -57,6 +57,14 @@ public final class Commits {
         return every == null || every <= 1 ? identifier : identifier + Math.floorMod(-identifier, every);
     }
 
+    /** The identifier of a user's latest commit, or {@code Long.MIN_VALUE}. */
+    static long latestIdentifier(FileStoreTable table, String commitUser) {
+        return table.snapshotManager()
+                .latestSnapshotOfUserFromFilesystem(commitUser)
+                .map(Snapshot::commitIdentifier)
+                .orElse(Long.MIN_VALUE);
+    }
+
     /** Makes the tag that {@code tag.automatic-creation=batch} asks for at the end of a job's input. */
     public static void tagEndOfInput(FileStoreTable table) {
         if (table.coreOptions().tagCreationMode() == CoreOptions.TagCreationMode.BATCH) {

@@ -1,13 +1,14 @@
 package dev.lakeferry.sink.engine;
 
 import dev.lakeferry.sink.internal.paimon.KeyIndexChanges;
-import dev.lakeferry.sink.internal.paimon.PaimonFields;
+import dev.lakeferry.sink.internal.paimon.PaimonField;
 import dev.lakeferry.sink.internal.paimon.SnapshotWatch;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
@@ -19,15 +20,9 @@ import org.apache.paimon.index.SimpleHashBucketAssigner;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 
-/**
- * Gives each key of a dynamic-bucket table its bucket, for one of several tasks. The sink and sync both run it
- * in the operator "Assign buckets". Not thread-safe.
- *
- * <p>It has no state of its own: a partition's keys are read from the table's index at first use, so the number of
- * channels may change between runs. Every earlier commit must therefore be in the table before the first row.
- */
+/** The {@link KeyAssigner} of a table with dynamic buckets. A partition's keys are read from the table's index at first use. */
 @Internal
-public final class DynamicBucketAssigner {
+public final class DynamicBucketAssigner implements KeyAssigner {
     private final FileStoreTable table;
     private final String commitUser;
     private final SnapshotWatch watch;
@@ -70,19 +65,19 @@ public final class DynamicBucketAssigner {
         return input;
     }
 
-    /**
-     * Forgets the partitions in which another job has given keys their buckets. Call it before a commit's first row and
-     * after its last.
-     *
-     * @throws IOException if rows that are not committed yet may have the wrong bucket
-     */
+    @Override
+    public void assign(WriterInput input, Consumer<WriterInput> out) {
+        out.accept(assign(input));
+    }
+
+    /** Forgets the partitions in which another job has given keys their buckets. */
+    @Override
     @SuppressWarnings("unchecked") // Paimon's assigner has no way to be told.
     public void catchUp() throws IOException {
         if (!(assigner instanceof HashBucketAssigner)) {
             return;
         }
-        var loaded =
-                (Map<BinaryRow, PartitionIndex>) PaimonFields.get(HashBucketAssigner.class, "partitionIndex", assigner);
+        var loaded = (Map<BinaryRow, PartitionIndex>) PaimonField.ASSIGNED_PARTITIONS.get(assigner);
         SnapshotWatch.Changes changes = watch.look();
         Set<BinaryRow> changed = new HashSet<>();
         for (Snapshot snapshot : changes.snapshots()) {
@@ -93,10 +88,7 @@ public final class DynamicBucketAssigner {
         if (changes.complete() && changed.isEmpty()) {
             return;
         }
-        long committed = table.snapshotManager()
-                .latestSnapshotOfUserFromFilesystem(commitUser)
-                .map(Snapshot::commitIdentifier)
-                .orElse(Long.MIN_VALUE);
+        long committed = Commits.latestIdentifier(table, commitUser);
         loaded.entrySet()
                 .removeIf(partition -> (!changes.complete() || changed.contains(partition.getKey()))
                         && !partition.getValue().accessed
@@ -106,11 +98,8 @@ public final class DynamicBucketAssigner {
         }
     }
 
-    /**
-     * Lets idle partitions leave memory once the table holds their keys.
-     *
-     * @param identifier no lower than that of the commit that will hold the rows assigned so far
-     */
+    /** Lets idle partitions leave memory once the table holds their keys. */
+    @Override
     public void prepareCommit(long identifier) {
         assigner.prepareCommit(identifier);
     }

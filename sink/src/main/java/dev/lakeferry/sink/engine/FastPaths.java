@@ -1,83 +1,59 @@
 package dev.lakeferry.sink.engine;
 
-import dev.lakeferry.sink.internal.paimon.PaimonFields;
-import dev.lakeferry.sink.internal.parquet.ColumnarFormat;
-import dev.lakeferry.sink.internal.sort.SortBuffers;
-import java.util.Map;
+import dev.lakeferry.sink.internal.paimon.PaimonRelease;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.disk.IOManager;
-import org.apache.paimon.format.FileFormat;
-import org.apache.paimon.io.KeyValueFileWriterFactory;
-import org.apache.paimon.memory.HeapMemorySegmentPool;
-import org.apache.paimon.memory.MemoryOwner;
-import org.apache.paimon.memory.MemoryPoolFactory;
-import org.apache.paimon.mergetree.MergeTreeWriter;
-import org.apache.paimon.mergetree.compact.MergeTreeCompactManager;
-import org.apache.paimon.mergetree.compact.MergeTreeCompactRewriter;
 import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.operation.FileStoreWrite;
-import org.jspecify.annotations.Nullable;
+import org.apache.paimon.operation.KeyValueFileStoreWrite;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Fits Paimon's writers with our sort buffer and Parquet encoder. Sequence numbers, merge engines, changelogs, indexes and
- * compaction stay Paimon's.
- *
- * <p>Both parts implement Paimon's public interfaces, but it has no way to be given them, so this class sets private
- * fields. {@code FastPathsLimitsTest} fails if a new version of Paimon moves or stops using them.
+ * Fits Paimon's writers with our sort buffer and Parquet encoder, unless they are turned off or this Paimon has no place
+ * for them. Sequence numbers, merge engines, changelogs, indexes and compaction stay Paimon's either way.
  */
-final class FastPaths extends MemoryPoolFactory {
-    private final CoreOptions options;
-    private final IOManager disk;
-    private final @Nullable FileFormat format;
-    private @Nullable SortBuffers buffers;
+@Internal
+public final class FastPaths {
+    private static final Logger LOG = LoggerFactory.getLogger(FastPaths.class);
+    private static final Optional<String> LACKING = PaimonRelease.lacksForFastPaths();
+    private static final AtomicBoolean LOGGED = new AtomicBoolean();
 
-    private FastPaths(CoreOptions options, IOManager disk) {
-        super(new HeapMemorySegmentPool(options.writeBufferSize(), options.pageSize()));
-        this.options = options;
-        this.disk = disk;
-        this.format = ColumnarFormat.of(options);
-    }
+    private FastPaths() {}
 
     /** Call it before the first row. */
     static void fit(FileStoreWrite<?> write, CoreOptions options, IOManager disk) {
         if (write instanceof BaseAppendFileStoreWrite append) {
             fit(append, options);
-        } else {
-            write.withMemoryPoolFactory(new FastPaths(options, disk));
+        } else if (write instanceof KeyValueFileStoreWrite keyed && areOn(options)) {
+            FastParts.fit(keyed, options, disk);
         }
     }
 
-    static void fit(BaseAppendFileStoreWrite write, CoreOptions options) {
-        FileFormat format = ColumnarFormat.of(options);
-        if (format != null) {
-            PaimonFields.set(BaseAppendFileStoreWrite.class, "fileFormat", write, format);
+    /** The same for the write of a table with no key, which needs no folder to spill to. */
+    public static void fit(BaseAppendFileStoreWrite write, CoreOptions options) {
+        if (areOn(options)) {
+            FastParts.fit(write, options);
         }
     }
 
-    /** A keyed bucket's writer is made when its first row comes, and asks here for its memory. */
-    @Override
-    public void notifyNewOwner(MemoryOwner owner) {
-        var writer = (MergeTreeWriter) owner;
-        var files = (KeyValueFileWriterFactory) PaimonFields.get(MergeTreeWriter.class, "writerFactory", writer);
-        if (buffers == null) {
-            buffers = new SortBuffers(files.keyType(), files.valueType(), options, disk);
+    static boolean areOn(CoreOptions options) {
+        String key = TableSupport.FAST_PATHS.key();
+        boolean wanted = !options.toMap()
+                .getOrDefault(key, System.getProperty(key, "true"))
+                .strip()
+                .equalsIgnoreCase("false");
+        if (wanted && LACKING.isEmpty()) {
+            return true;
         }
-        PaimonFields.set(MergeTreeWriter.class, "writeBuffer", writer, buffers.newBuffer(writer));
-        fit(files);
-        if (writer.compactManager() instanceof MergeTreeCompactManager compaction
-                && PaimonFields.get(MergeTreeCompactManager.class, "rewriter", compaction)
-                        instanceof MergeTreeCompactRewriter rewriter) {
-            fit((KeyValueFileWriterFactory)
-                    PaimonFields.get(MergeTreeCompactRewriter.class, "writerFactory", rewriter));
+        if (!LOGGED.getAndSet(true)) {
+            LOG.warn(
+                    "Writing with Paimon's own sort buffer and Parquet encoder, which are slower: {}.",
+                    wanted ? "the Paimon on the classpath lacks " + LACKING.orElseThrow() : key + " is false");
         }
-    }
-
-    @SuppressWarnings("unchecked") // The formats that it has looked up so far, by name.
-    private void fit(KeyValueFileWriterFactory files) {
-        if (format != null) {
-            Object context = PaimonFields.get(KeyValueFileWriterFactory.class, "formatContext", files);
-            ((Map<String, FileFormat>) PaimonFields.get(context.getClass(), "formatFactory", context))
-                    .put(format.getFormatIdentifier(), format);
-        }
+        return false;
     }
 }

@@ -2,6 +2,7 @@ package dev.lakeferry.sink.engine;
 
 import java.time.Duration;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.utils.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ final class FullCompactionSchedule {
         this.everyCommits = options.toConfiguration().get(CoreOptions.FULL_COMPACTION_DELTA_COMMITS);
         this.interval = typed == null ? Duration.ZERO : TimeUtils.parseDuration(typed);
         this.on = !options.writeOnly()
+                && options.bucket() != BucketMode.POSTPONE_BUCKET
                 && (everyCommits != null
                         || typed != null
                         || options.changelogProducer() == CoreOptions.ChangelogProducer.FULL_COMPACTION);

@@ -1,19 +1,22 @@
 package dev.lakeferry.sink.engine;
 
 import org.apache.paimon.casting.DefaultValueRow;
+import org.apache.paimon.codegen.CodeGenUtils;
+import org.apache.paimon.codegen.Projection;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.sink.FixedBucketRowKeyExtractor;
-import org.apache.paimon.table.sink.RowKeyExtractor;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a row's partition, key and bucket for the engine's classes. Call {@link #of} first. Not thread-safe. */
 final class RowKeys {
     private static final int NO_PARTITION = BinaryRow.EMPTY_ROW.hashCode();
 
-    private final RowKeyExtractor extractor;
+    private final FixedBucketRowKeyExtractor extractor;
+    private final @Nullable Projection wholeKey;
+    private InternalRow row = BinaryRow.EMPTY_ROW;
     private final @Nullable DefaultValueRow defaults;
     private final boolean partitioned;
     private final BucketMode mode;
@@ -23,11 +26,15 @@ final class RowKeys {
         this.defaults = DefaultValueRow.create(schema.logicalRowType());
         this.partitioned = !schema.partitionKeys().isEmpty();
         this.mode = RowRouter.mode(schema);
+        this.wholeKey = mode == BucketMode.KEY_DYNAMIC
+                ? CodeGenUtils.newProjection(schema.logicalRowType(), schema.primaryKeys())
+                : null;
     }
 
     /** Moves to a row. Column defaults apply, as they will in the writer. */
-    RowKeys of(InternalRow row) {
-        extractor.setRecord(defaults == null ? row : defaults.replaceRow(row));
+    RowKeys of(InternalRow next) {
+        row = defaults == null ? next : defaults.replaceRow(next);
+        extractor.setRecord(row);
         return this;
     }
 
@@ -41,9 +48,19 @@ final class RowKeys {
         return partitioned ? extractor.partition().hashCode() : NO_PARTITION;
     }
 
-    /** The hash that Paimon's dynamic-bucket index holds for the row's key. */
+    /** What tells the row from others in its partition or, with cross-partition upsert, in the table. Valid until the next row. */
+    BinaryRow key() {
+        return wholeKey == null ? extractor.trimmedPrimaryKey() : wholeKey.apply(row);
+    }
+
+    /** With dynamic buckets, this is the hash that Paimon's index holds. */
     int keyHash() {
-        return extractor.trimmedPrimaryKey().hashCode();
+        return key().hashCode();
+    }
+
+    /** The row's bucket in a partition that has this many. */
+    int bucket(int buckets) {
+        return extractor.bucket(buckets);
     }
 
     /** The row's bucket in a table with a bucket count, and otherwise 0. */

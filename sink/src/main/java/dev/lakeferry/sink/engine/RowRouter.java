@@ -17,36 +17,50 @@ import org.apache.paimon.table.BucketMode;
  * sync's source reader each hold one. Not thread-safe.
  *
  * <p>With fixed buckets a row goes to the writer that owns its bucket. With dynamic buckets it goes first to the {@link
- * DynamicBucketAssigner} that owns its key. Without buckets any writer will do, and the bucket is 0.
+ * KeyAssigner} that owns its key. Without buckets any writer will do, and the bucket is 0.
  */
 @Internal
 public final class RowRouter {
     private final RowEncoder encoder;
     private final RowKeys keys;
-    private final boolean dynamicBuckets;
+    private final Placement placement;
     private final WriterInput routed = new WriterInput();
 
     /** Refuses, by name, a column of {@code input} that the table cannot hold. */
     public RowRouter(RowType input, TableSchema schema) {
-        this.encoder = new RowEncoder(input, schema);
-        this.keys = new RowKeys(schema);
-        this.dynamicBuckets = mode(schema) == BucketMode.HASH_DYNAMIC;
+        this(input, schema, Placement.of(schema));
     }
 
-    /** {@code HASH_FIXED}, {@code HASH_DYNAMIC} or {@code BUCKET_UNAWARE}: the sink refuses the others. */
+    public RowRouter(RowType input, TableSchema schema, Placement placement) {
+        this.encoder = new RowEncoder(input, schema);
+        this.keys = new RowKeys(schema);
+        this.placement = placement;
+    }
+
+    /** What {@code FileStoreTable.bucketMode()} gives, from the schema alone. */
     public static BucketMode mode(TableSchema schema) {
-        if (CoreOptions.fromMap(schema.options()).bucket() > 0) {
+        int buckets = CoreOptions.fromMap(schema.options()).bucket();
+        if (buckets > 0) {
             return BucketMode.HASH_FIXED;
         }
-        return schema.primaryKeys().isEmpty() ? BucketMode.BUCKET_UNAWARE : BucketMode.HASH_DYNAMIC;
+        if (schema.primaryKeys().isEmpty()) {
+            return BucketMode.BUCKET_UNAWARE;
+        }
+        if (buckets == BucketMode.POSTPONE_BUCKET) {
+            return BucketMode.POSTPONE_MODE;
+        }
+        return schema.crossPartitionUpdate() ? BucketMode.KEY_DYNAMIC : BucketMode.HASH_DYNAMIC;
     }
 
     /** Whether a row must reach the writer of its bucket or partition. If not, it stays where it was read. */
     public static boolean needsShuffle(TableSchema schema) {
-        return mode(schema) != BucketMode.BUCKET_UNAWARE
-                || (!schema.partitionKeys().isEmpty()
-                        && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
-                                == CoreOptions.PartitionSinkStrategy.HASH);
+        return mode(schema) != BucketMode.BUCKET_UNAWARE || shufflesByPartition(schema);
+    }
+
+    static boolean shufflesByPartition(TableSchema schema) {
+        return !schema.partitionKeys().isEmpty()
+                && CoreOptions.fromMap(schema.options()).partitionSinkStrategy()
+                        == CoreOptions.PartitionSinkStrategy.HASH;
     }
 
     /** Chooses the writer of a row that has its bucket. */
@@ -56,6 +70,9 @@ public final class RowRouter {
 
     /** Chooses the task that follows {@link #route}: an assigner with dynamic buckets, and otherwise a writer. */
     public static Partitioner<WriterInput> toNextTask(TableSchema schema) {
+        if (mode(schema) == BucketMode.KEY_DYNAMIC) {
+            return (row, assigners) -> CrossPartitionAssigner.ownerOf(row.bucket, assigners);
+        }
         if (mode(schema) != BucketMode.HASH_DYNAMIC) {
             return toWriters();
         }
@@ -76,9 +93,14 @@ public final class RowRouter {
 
     /** Encodes a row and notes its partition and bucket. The result is valid until the next call. */
     public WriterInput route(RowData row) {
-        routed.row = encoder.encode(row);
-        routed.partitionHash = keys.of(routed.row).partitionHash();
-        routed.bucket = dynamicBuckets ? keys.keyHash() : keys.bucket();
+        return routeEncoded(encoder.encode(row));
+    }
+
+    /** As {@link #route}, for a row that is encoded already and lies in one piece of memory. */
+    public WriterInput routeEncoded(BinaryRow row) {
+        routed.row = row;
+        routed.partitionHash = keys.of(row).partitionHash();
+        routed.bucket = placement.route(keys);
         return routed;
     }
 

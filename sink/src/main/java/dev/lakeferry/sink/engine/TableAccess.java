@@ -2,6 +2,7 @@ package dev.lakeferry.sink.engine;
 
 import dev.lakeferry.common.MissingJars;
 import dev.lakeferry.common.Secrets;
+import dev.lakeferry.sink.internal.paimon.PaimonRelease;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -38,10 +39,12 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
     }
 
     public static TableAccess folder(String location, Map<String, String> fileOptions) {
+        PaimonRelease.requireSupported();
         return new FolderAccess(location, fileOptions);
     }
 
     public static TableAccess catalog(Map<String, String> catalogOptions, String name) {
+        PaimonRelease.requireSupported();
         return new CatalogAccess(catalogOptions, name);
     }
 

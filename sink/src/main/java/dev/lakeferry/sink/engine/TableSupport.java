@@ -18,7 +18,6 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.options.FallbackKey;
 import org.apache.paimon.schema.Schema;
-import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataTypeFamily;
@@ -27,7 +26,7 @@ import org.apache.paimon.types.DataTypeFamily;
  * Decides which tables and options can be written. The sink asks when a job is built, and sync before each step.
  *
  * <p>Paimon's core gives most options their meaning. The rest take effect only in a connector, and each of those is
- * either declared here, for {@code PaimonSinkOptions} to publish, or refused.
+ * declared here, for {@code PaimonSinkOptions} to publish, or is among the {@link StockOptions}, or is refused.
  */
 @Internal
 public final class TableSupport {
@@ -45,6 +44,11 @@ public final class TableSupport {
             .noDefaultValue()
             .withDescription("The least time between two full compactions of the written buckets.");
 
+    public static final ConfigOption<Boolean> FAST_PATHS = ConfigOptions.key("lakeferry.fast-paths")
+            .booleanType()
+            .defaultValue(true)
+            .withDescription("With false, the writers use Paimon's own sort buffer and Parquet encoder.");
+
     /** An option, a pattern for the values that ask for nothing, and what any other value asks for. */
     private record Restriction(String key, String harmless, String behaviour) {
         Restriction(String key, String harmless) {
@@ -58,30 +62,10 @@ public final class TableSupport {
     }
 
     private static final List<Restriction> UNSUPPORTED = List.of(
-            new Restriction("chain-table.enabled", "false", "chain tables"),
-            new Restriction("changelog.precommit-compact", "false", "merging files before the commit"),
-            new Restriction("clustering.columns", "", "clustering"),
-            new Restriction("commit.custom-listeners", "", "commit listeners"),
-            new Restriction("data-evolution.enabled", "false", "data evolution"),
-            new Restriction("local-merge-buffer-size", "", "merging rows before the shuffle"),
-            new Restriction("log.system", "none", "a log system"),
-            new Restriction("partition.end-input-to-done", "false", "marking partitions done"),
-            new Restriction("partition.idle-time-to-done", "", "marking partitions done"),
-            new Restriction("partition.idle-time-to-report-statistic", "0 ?[a-z]*", "reporting partition statistics"),
-            new Restriction("partition.sink-strategy", "none|hash", "a shuffle by partition statistics"),
-            new Restriction("precommit-compact", "false", "merging files before the commit"),
-            new Restriction("row-tracking.enabled", "false", "row tracking"),
-            new Restriction("sink.clustering.by-columns", "", "clustering"),
-            new Restriction("sink.committer-memory", "", "slot resources for one operator"),
-            new Restriction("sink.coordinator-commit.enabled", "false", "commits on the JobManager"),
-            new Restriction("sink.operator-uid.suffix", "", "uids from an option"),
-            new Restriction("sink.savepoint.auto-tag", "false", "a tag for each savepoint"),
-            new Restriction("sink.use-managed-memory-allocator", "false", "a write buffer in managed memory"),
-            new Restriction("sink.writer-coordinator.enabled", "false", "a manifest cache on the JobManager"),
-            new Restriction("sink.writer-memory", "", "slot resources for one operator"),
-            new Restriction("sink.writer-refresh-detectors", "", "reloading options while running"),
-            new Restriction("unaware-bucket.compaction.parallelism", "1", "parallel small-file compaction"),
-            new Restriction("unaware-bucket.no-shuffle", "false", "small-file compaction in the writers"));
+            new Restriction("chain-table.enabled", "false", "chain tables, whose rows lie in several branches"),
+            new Restriction(
+                    "commit.custom-listeners", "", "commit listeners, which are built on paimon-flink's classes"),
+            new Restriction("log.system", "none", "a log system"));
 
     /** Families of options that Paimon declares by pattern, or that only its readers use. */
     private static final List<String> OPEN_PREFIXES = List.of(
@@ -135,25 +119,25 @@ public final class TableSupport {
                                         option.behaviour()));
             }
         }
-        requireNumber(table, options, PARALLELISM.key(), "[1-9][0-9]{0,3}", "a number from 1 to 9999");
-        requireNumber(
+        requireValue(table, options, PARALLELISM.key(), "[1-9][0-9]{0,3}", "a number from 1 to 9999");
+        requireValue(
                 table, options, END_INPUT_WATERMARK.key(), "-?[0-9]{1,18}|9223372036854775807", "epoch milliseconds");
-        int buckets = CoreOptions.fromMap(options).bucket();
-        if (buckets == BucketMode.POSTPONE_BUCKET) {
-            throw new IllegalArgumentException(
-                    "Cannot write %s with bucket=-2: this sink does not support postponed buckets. Use a bucket count, or -1."
-                            .formatted(table));
-        }
+        requireValue(table, options, FAST_PATHS.key(), "(?i)true|false", "true or false");
+        requireValue(
+                table, options, StockOptions.COMPACTION_THREADS.key(), "[1-9][0-9]{0,3}", "a number from 1 to 9999");
+        requireValue(table, options, StockOptions.SAMPLE_FACTOR.key(), "[1-9][0-9]{0,5}", "a number from 1 to 999999");
+        requireValue(
+                table,
+                options,
+                StockOptions.MARK_DONE_MODE.key(),
+                "(?i)process[-_]time|watermark",
+                "process-time or watermark");
+        StockOptions.check(table, options);
         Optional<String> binary = binaryPartitionColumn(schema);
         if (binary.isPresent() && CoreOptions.fromMap(options).legacyPartitionName()) {
             throw new IllegalArgumentException(
                     "Cannot write %s: Paimon would not find the files of its binary partition column %s again. Set partition.legacy-name=false on the table."
                             .formatted(table, binary.get()));
-        }
-        if (!schema.primaryKeys().isEmpty() && !schema.primaryKeys().containsAll(schema.partitionKeys())) {
-            throw new IllegalArgumentException(
-                    "Cannot write %s: this sink does not support cross-partition upsert. Make the partition columns %s part of the primary key %s."
-                            .formatted(table, schema.partitionKeys(), schema.primaryKeys()));
         }
     }
 
@@ -175,7 +159,7 @@ public final class TableSupport {
                 .findFirst();
     }
 
-    private static void requireNumber(
+    private static void requireValue(
             String table, Map<String, String> options, String key, String pattern, String expected) {
         String value = options.get(key);
         if (value != null && !value.strip().matches(pattern)) {
@@ -193,7 +177,10 @@ public final class TableSupport {
                                         option.fallbackKeys().spliterator(), false))
                                 .map(FallbackKey::getKey),
                         refusedKeys().stream(),
-                        Stream.of(PARALLELISM, END_INPUT_WATERMARK, FULL_COMPACTION_INTERVAL)
+                        StockOptions.OBEYED.stream().map(option -> option.key()),
+                        StockOptions.PASSED_OVER.stream(),
+                        Stream.of("changelog.precommit-compact"),
+                        Stream.of(PARALLELISM, END_INPUT_WATERMARK, FULL_COMPACTION_INTERVAL, FAST_PATHS)
                                 .map(ConfigOption::key))
                 .flatMap(names -> names)
                 .collect(Collectors.toSet());

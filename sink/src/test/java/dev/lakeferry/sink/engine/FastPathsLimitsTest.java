@@ -60,6 +60,8 @@ class FastPathsLimitsTest {
         "true, bucket=1, true",
         "true, bucket=1 full-compaction.delta-commits=1, true",
         "false, parquet.page.size=9999, true",
+        "false, lakeferry.fast-paths=false, false",
+        "true, bucket=1 lakeferry.fast-paths=FALSE, false",
         "false, parquet.bloom.filter.enabled=true, false",
         "true, bucket=1 parquet.writer.version=v2, false"
     })

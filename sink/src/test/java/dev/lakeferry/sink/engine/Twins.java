@@ -86,8 +86,10 @@ final class Twins {
     }
 
     static FileStoreTable create(Path folder, Schema.Builder schema, String options) {
+        // These tests are of the fast paths, also in a run that has turned them off for the others.
+        String all = "lakeferry.fast-paths=true " + options;
         return PaimonTables.load(PaimonTables.create(
-                folder, schema.options(PaimonTables.options(options)).build()));
+                folder, schema.options(PaimonTables.options(all)).build()));
     }
 
     static BucketWriters writers(FileStoreTable table, Path folder) {

@@ -3,6 +3,7 @@ package dev.lakeferry.sink.engine.savepoint;
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.sink.engine.StockSinkHandover;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
+import dev.lakeferry.sink.internal.state.Chore;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
 import dev.lakeferry.sink.internal.state.MessageBounds;
@@ -10,7 +11,9 @@ import dev.lakeferry.sink.internal.state.PreCommitState;
 import dev.lakeferry.sink.internal.state.PreCommitStateSerializer;
 import dev.lakeferry.sink.internal.state.SinkStates;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.OperatorStateStore;
@@ -35,8 +38,8 @@ public final class SavedSinkState {
     /** Held by writers that commit through their coordinator, with no committer. */
     public static final String STOCK_COORDINATED_STATE = "pending_committable_state";
     /** Work that the committer owes beyond commits: success marks, statistics and savepoint tags. */
-    public static final Set<String> STOCK_CHORE_STATES = Set.of(
-            "mark-done-pending-partitions", "pending-report-hms-partition", "streaming_committer_for_tags_states");
+    public static final Set<String> STOCK_CHORE_STATES =
+            Set.of(StockChores.MARK_DONE, StockChores.STATISTICS, StockChores.TAGS);
 
     /** Held by one operator of each of our sinks. */
     public static final String PRE_COMMIT_STATE = SinkStates.PRE_COMMIT_STATE;
@@ -71,17 +74,33 @@ public final class SavedSinkState {
     public record NewOperator(
             String name, String uid, int maxParallelism, ThrowingConsumer<OperatorStateStore, Exception> state) {}
 
-    /** The operators from which our sink goes on where a stock one stopped, for any kind of table. */
-    public static List<NewOperator> convert(StockSinkHandover handover, String sinkUid, int writersMaxParallelism) {
+    /**
+     * The operators from which our sink goes on where a stock one stopped, for any kind of table.
+     *
+     * @param choreStates the elements of each of the committer's {@link #STOCK_CHORE_STATES}
+     */
+    public static List<NewOperator> convert(
+            StockSinkHandover handover,
+            Map<String, List<byte[]>> choreStates,
+            String sinkUid,
+            int writersMaxParallelism)
+            throws IOException {
+        List<Chore> chores = new ArrayList<>();
+        for (var state : choreStates.entrySet()) {
+            for (byte[] element : state.getValue()) {
+                chores.addAll(StockChores.read(state.getKey(), element));
+            }
+        }
         // Flink derives the uids of a sink's operators in this way.
         String prefix = sinkUid + ": ";
         return List.of(
                 new NewOperator(SinkStates.GATE, prefix + SinkStates.GATE, writersMaxParallelism, SinkStates::openGate),
-                new NewOperator(
-                        SinkStates.PRE_COMMIT,
-                        prefix + SinkStates.PRE_COMMIT,
-                        1,
-                        store -> SinkStates.preCommit(store).update(List.of(PreCommitState.takingOver(handover)))));
+                new NewOperator(SinkStates.PRE_COMMIT, prefix + SinkStates.PRE_COMMIT, 1, store -> {
+                    SinkStates.preCommit(store).update(List.of(PreCommitState.takingOver(handover)));
+                    if (!chores.isEmpty()) {
+                        SinkStates.chores(store).update(chores);
+                    }
+                }));
     }
 
     /** Commits the stock sink's pending files. {@code remedy} tells the user what to do if that cannot be done. */

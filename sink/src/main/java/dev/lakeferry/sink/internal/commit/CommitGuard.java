@@ -3,9 +3,10 @@ package dev.lakeferry.sink.internal.commit;
 import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.KeyAssigner;
 import dev.lakeferry.sink.internal.paimon.Bucket;
 import dev.lakeferry.sink.internal.paimon.KeyIndexChanges;
-import dev.lakeferry.sink.internal.paimon.PaimonFields;
+import dev.lakeferry.sink.internal.paimon.PaimonField;
 import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
@@ -22,7 +24,6 @@ import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.manifest.IndexManifestEntry;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.manifest.SimpleFileEntry;
-import org.apache.paimon.operation.FileStoreCommitImpl;
 import org.apache.paimon.operation.FileStoreScan;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
@@ -56,9 +57,8 @@ final class CommitGuard implements CommitPreCallback {
     /** Runs {@code action}, which commits with {@code commit}, under this guard. */
     @SuppressWarnings("unchecked") // Paimon has the interface, and no way to be given one.
     void during(TableCommitImpl commit, Runnable action) {
-        Object inner = PaimonFields.get(TableCommitImpl.class, "commit", commit);
         var callbacks =
-                (List<CommitPreCallback>) PaimonFields.get(FileStoreCommitImpl.class, "commitPreCallbacks", inner);
+                (List<CommitPreCallback>) PaimonField.PRE_COMMIT_CALLBACKS.get(PaimonField.STORE_COMMIT.get(commit));
         callbacks.add(this);
         try {
             action.run();
@@ -70,7 +70,7 @@ final class CommitGuard implements CommitPreCallback {
     @Override
     public void call(
             List<SimpleFileEntry> files, List<ManifestEntry> delta, List<IndexManifestEntry> indexes, Snapshot next) {
-        if (next.commitKind() == Snapshot.CommitKind.APPEND && table.bucketMode() == BucketMode.HASH_DYNAMIC) {
+        if (next.commitKind() == Snapshot.CommitKind.APPEND && KeyAssigner.isNeeded(table.bucketMode())) {
             requireSameBuckets(delta, next);
         }
         if (next.commitKind() == Snapshot.CommitKind.COMPACT
@@ -133,10 +133,13 @@ final class CommitGuard implements CommitPreCallback {
     /** The rows are past their checkpoint, so they cannot be given their buckets again. */
     private void requireSameBuckets(List<ManifestEntry> delta, Snapshot next) {
         Set<BinaryRow> partitions = delta.stream().map(ManifestEntry::partition).collect(Collectors.toSet());
+        // With cross-partition upsert, a key may be in any partition.
+        Predicate<BinaryRow> sharesKeys =
+                table.bucketMode() == BucketMode.KEY_DYNAMIC ? any -> !partitions.isEmpty() : partitions::contains;
         List<Long> changes = new ArrayList<>();
         CommitHistory.newest(table.snapshotManager(), baseSnapshot, next.id() - 1, snapshot -> {
             if (!CommitHistory.isOf(snapshot, job)
-                    && !Collections.disjoint(partitions, KeyIndexChanges.partitions(table, snapshot))) {
+                    && KeyIndexChanges.partitions(table, snapshot).stream().anyMatch(sharesKeys)) {
                 changes.add(snapshot.id());
             }
             return false;

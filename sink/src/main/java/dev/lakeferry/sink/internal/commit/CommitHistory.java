@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * <i>mark</i>: an empty snapshot, under the new run's user and the restored checkpoint's id, which says that the table
  * holds that checkpoint whole and that this run now owns the job.
  */
-final class CommitHistory {
+@Internal
+public final class CommitHistory {
     private static final String JOB = "lakeferry.sink.job";
     private static final String RESTORED_FROM = "lakeferry.sink.restored-from";
 
@@ -53,6 +55,15 @@ final class CommitHistory {
             return restoredFrom(snapshot) == null;
         });
         return history;
+    }
+
+    /** The job's newest snapshot that has nothing from after the checkpoint, or null. */
+    public static @Nullable Snapshot asOf(SnapshotManager snapshots, String job, long checkpointId) {
+        return newest(
+                snapshots,
+                0,
+                latestId(snapshots),
+                snapshot -> isOf(snapshot, job) && snapshot.commitIdentifier() <= checkpointId);
     }
 
     /** The newest match with an id above {@code after} and up to {@code upTo}. Expiry takes the oldest first. */
@@ -98,7 +109,7 @@ final class CommitHistory {
     }
 
     /** The newest snapshot that has expired, or 0. */
-    static long expiredUpTo(SnapshotManager snapshots) {
+    public static long expiredUpTo(SnapshotManager snapshots) {
         Long earliest = snapshots.earliestSnapshotId();
         return earliest == null ? 0 : earliest - 1;
     }

@@ -18,6 +18,7 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.TagCreationMode;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.metrics.MetricRegistry;
 import org.apache.paimon.operation.PartitionExpire;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
@@ -44,6 +45,7 @@ public final class GlobalCommitter implements AutoCloseable {
     private final String commitUser;
     private final @Nullable Map<String, String> overwrite;
     private final LastCompaction lastCompaction;
+    private final MetricRegistry metrics;
 
     /** Buckets whose compaction may have been left out. Their writers do it again, unless the input ends first. */
     private final Set<Bucket> leftOut = new HashSet<>();
@@ -63,14 +65,16 @@ public final class GlobalCommitter implements AutoCloseable {
             FileStoreTable table,
             String commitUser,
             long startSnapshot,
-            @Nullable Map<String, String> overwrite) {
+            @Nullable Map<String, String> overwrite,
+            MetricRegistry metrics) {
+        this.metrics = metrics;
         this.access = access;
         this.table = table;
         this.commitUser = commitUser;
         this.overwrite = overwrite;
         this.lastCompaction = new LastCompaction(access, table, commitUser);
         this.checkedUpTo = startSnapshot;
-        this.commit = table.newCommit(commitUser);
+        this.commit = newCommit();
     }
 
     /** Returns false if the table had it already. */
@@ -88,7 +92,7 @@ public final class GlobalCommitter implements AutoCloseable {
         for (int attempt = 1; !tryCommit(committable, forced, compactions, attempt); attempt++) {
             // Paimon's commit keeps a failure of its background work, such as expiry, and throws it again for ever.
             IOUtils.closeQuietly(commit);
-            commit = table.newCommit(commitUser);
+            commit = newCommit();
         }
         // Notes the new snapshot, so that a rollback of it is found out.
         Snapshot snapshot = landed(committable);
@@ -113,6 +117,12 @@ public final class GlobalCommitter implements AutoCloseable {
     @Override
     public void close() {
         IOUtils.closeQuietly(commit);
+    }
+
+    private TableCommitImpl newCommit() {
+        TableCommitImpl opened = table.newCommit(commitUser);
+        opened.withMetricRegistry(metrics);
+        return opened;
     }
 
     private boolean tryCommit(Committable committable, boolean forced, List<WriteResult> compactions, int attempt)
@@ -183,6 +193,10 @@ public final class GlobalCommitter implements AutoCloseable {
                     messages,
                     CommitHistory.commitProperties(committable.origin().job()));
             commit.withOverwrite(landed == null ? overwrite : null).ignoreEmptyCommit(landed != null || !forced);
+            if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
+                // Another job may have given a partition another number of buckets.
+                commit.appendCommitCheckConflict(messages.stream().anyMatch(message -> message.bucket() >= 0));
+            }
             guard.during(commit, () -> commit.commit(manifest));
         }
         if (compactionApart) {

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.Placement;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.paimon.Bucket;
@@ -53,7 +54,8 @@ final class LastCompaction {
         }
         String[] folders = {System.getProperty("java.io.tmpdir")};
         for (int attempt = 1; ; attempt++) {
-            try (var writers = new TrackedWriters(table, commitUser, WriteMode.MERGE, folders)) {
+            try (var writers =
+                    new TrackedWriters(table, commitUser, WriteMode.MERGE, Placement.of(table.schema()), folders)) {
                 writers.resumeCompaction((partition, number) -> buckets.contains(new Bucket(partition, number)));
                 commit(writers.prepareLastCommit());
                 return;

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.commit;
 
 import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.Placement;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.paimon.Bucket;
 import dev.lakeferry.sink.internal.paimon.KeyIndexChanges;
@@ -18,6 +19,7 @@ import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.metrics.MetricRegistry;
 import org.apache.paimon.operation.RestoreFiles;
 import org.apache.paimon.operation.WriteRestore;
 import org.apache.paimon.table.BucketMode;
@@ -66,16 +68,24 @@ public final class TrackedWriters implements AutoCloseable {
     private long compareUpTo = Committable.NONE;
     private boolean caughtUp;
 
-    public TrackedWriters(FileStoreTable table, String commitUser, WriteMode mode, String[] spillFolders) {
+    public TrackedWriters(
+            FileStoreTable table, String commitUser, WriteMode mode, Placement placement, String[] spillFolders) {
         this.table = table;
         this.commitUser = commitUser;
-        this.writers = new BucketWriters(table, commitUser, mode, spillFolders);
-        this.tracked = mode == WriteMode.MERGE && table.bucketMode() != BucketMode.BUCKET_UNAWARE;
+        this.writers = new BucketWriters(table, commitUser, mode, placement, spillFolders);
+        this.tracked = mode == WriteMode.MERGE
+                && table.bucketMode() != BucketMode.BUCKET_UNAWARE
+                && table.bucketMode() != BucketMode.POSTPONE_MODE;
         this.writeOnly = table.coreOptions().writeOnly();
         this.watch = new SnapshotWatch(table.snapshotManager());
         if (tracked) {
             writers.restoreThrough(new PendingAwareRestore());
         }
+    }
+
+    /** See {@link BucketWriters#reportTo}. */
+    public void reportTo(MetricRegistry metrics) {
+        writers.reportTo(metrics);
     }
 
     /** See {@link BucketWriters#write}. */

@@ -1,22 +1,25 @@
 package dev.lakeferry.sink.internal.flink;
 
-import dev.lakeferry.sink.engine.DynamicBucketAssigner;
+import dev.lakeferry.sink.engine.KeyAssigner;
 import dev.lakeferry.sink.engine.WriterInput;
 import java.io.IOException;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
 
 /**
- * Runs the {@link DynamicBucketAssigner} in the sink. It is the first operator to read the table, so after a restore it
+ * Runs the {@link KeyAssigner} in the sink. It is the first operator to read the table, so after a restore it
  * is the one that waits for the committer.
  */
 @SuppressWarnings("NullAway.Init") // Set in initializeState().
 final class BucketAssignerOperator extends TableOperator<WriterInput, WriterInput> implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
-    private transient DynamicBucketAssigner buckets;
+    private transient KeyAssigner buckets;
+    private transient Consumer<WriterInput> out;
 
     private transient boolean caughtUp;
 
@@ -28,12 +31,19 @@ final class BucketAssignerOperator extends TableOperator<WriterInput, WriterInpu
     public void initializeState(StateInitializationContext context) throws Exception {
         passGate(context);
         TaskInfo task = getRuntimeContext().getTaskInfo();
-        buckets = new DynamicBucketAssigner(
-                table().table(),
-                commitUser(),
-                plan.mode(),
-                task.getIndexOfThisSubtask(),
-                task.getNumberOfParallelSubtasks());
+        var sent = new StreamRecord<>(new WriterInput());
+        out = row -> output.collect(sent.replace(row));
+        try {
+            buckets = KeyAssigner.of(
+                    table().table(),
+                    commitUser(),
+                    plan.mode(),
+                    task.getIndexOfThisSubtask(),
+                    task.getNumberOfParallelSubtasks(),
+                    spillFolders());
+        } catch (IOException | RuntimeException e) {
+            throw plan.failure("read", e);
+        }
     }
 
     @Override
@@ -44,11 +54,10 @@ final class BucketAssignerOperator extends TableOperator<WriterInput, WriterInpu
                 buckets.catchUp();
                 caughtUp = true;
             }
-            buckets.assign(element.getValue());
+            buckets.assign(element.getValue(), out);
         } catch (IOException | RuntimeException e) {
             throw plan.failure("assign a bucket in", e);
         }
-        output.collect(element);
     }
 
     @Override
@@ -61,6 +70,11 @@ final class BucketAssignerOperator extends TableOperator<WriterInput, WriterInpu
     @Override
     public void endInput() throws IOException {
         catchUp();
+    }
+
+    @Override
+    public void close() throws Exception {
+        IOUtils.closeAll(buckets, super::close);
     }
 
     private void catchUp() throws IOException {

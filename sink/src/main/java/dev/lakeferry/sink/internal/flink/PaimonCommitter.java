@@ -1,8 +1,11 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.internal.after.ChoreRunner;
 import dev.lakeferry.sink.internal.commit.CommitRecovery;
 import dev.lakeferry.sink.internal.commit.GlobalCommitter;
+import dev.lakeferry.sink.internal.paimon.PaimonMetrics;
 import dev.lakeferry.sink.internal.state.Committable;
 import java.io.IOException;
 import java.util.Collection;
@@ -10,8 +13,12 @@ import java.util.concurrent.TimeUnit;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MeterView;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.IOUtils;
+import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +32,11 @@ public final class PaimonCommitter implements Committer<Committable> {
     private final SinkPlan plan;
     private final String commitUser;
     private final long restoredId;
+    private final PaimonMetrics metrics;
+    private final Counter bytesOut;
+    private final Counter recordsOut;
     private @Nullable OpenTable open;
+    private @Nullable ChoreRunner chores;
     private @Nullable GlobalCommitter global;
     private volatile long commitMillis;
 
@@ -33,6 +44,9 @@ public final class PaimonCommitter implements Committer<Committable> {
         this.plan = plan;
         this.commitUser = plan.commitUser(context.getJobInfo());
         this.restoredId = context.getRestoredCheckpointId().orElse(Committable.NONE);
+        this.metrics = new PaimonMetrics(context.metricGroup());
+        this.bytesOut = meteredCounter(context.metricGroup(), "numBytesOut");
+        this.recordsOut = meteredCounter(context.metricGroup(), "numRecordsOut");
         context.metricGroup().gauge("lastCommitMillis", (Gauge<Long>) () -> commitMillis);
     }
 
@@ -43,7 +57,12 @@ public final class PaimonCommitter implements Committer<Committable> {
             Committable committable = request.getCommittable();
             long start = System.nanoTime();
             try {
-                if (!apply(committable) && committable.hasNewFiles()) {
+                if (apply(committable)) {
+                    bytesOut.inc(Commits.bytes(committable.messages()));
+                    recordsOut.inc(Commits.dataFiles(committable.messages())
+                            .mapToLong(DataFileMeta::rowCount)
+                            .sum());
+                } else if (committable.hasNewFiles()) {
                     request.signalAlreadyCommitted();
                 }
             } catch (Exception e) {
@@ -59,16 +78,19 @@ public final class PaimonCommitter implements Committer<Committable> {
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(global, open);
+        IOUtils.closeAll(chores, global, open);
     }
 
     private boolean apply(Committable committable) throws Exception {
-        if (open == null) {
+        if (open == null || chores == null) {
             open = plan.open();
+            chores = new ChoreRunner(open.table());
         }
         FileStoreTable table = open.table();
         if (committable.checkpointId() <= restoredId) {
-            return new CommitRecovery(table, plan.tableId(), commitUser, restoredId).recover(committable);
+            boolean missing = new CommitRecovery(table, plan.tableId(), commitUser, restoredId).recover(committable);
+            chores.replay(committable);
+            return missing;
         }
         if (global == null) {
             SinkSettings.Overwrite overwrite = plan.settings().overwrite();
@@ -77,8 +99,19 @@ public final class PaimonCommitter implements Committer<Committable> {
                     table,
                     commitUser,
                     plan.startSnapshot(),
-                    overwrite == null ? null : overwrite.partition());
+                    overwrite == null ? null : overwrite.partition(),
+                    metrics);
         }
-        return global.commit(committable);
+        boolean fresh = global.commit(committable);
+        chores.run(committable);
+        return fresh;
+    }
+
+    /** Under the names that the stock committer has. */
+    private static Counter meteredCounter(MetricGroup operator, String name) {
+        MetricGroup sink = operator.addGroup("sink");
+        Counter counter = sink.counter(name);
+        sink.meter(name + "PerSecond", new MeterView(counter));
+        return counter;
     }
 }

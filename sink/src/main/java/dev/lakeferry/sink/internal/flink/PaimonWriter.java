@@ -5,6 +5,7 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sink.internal.commit.TrackedWriters;
+import dev.lakeferry.sink.internal.paimon.PaimonMetrics;
 import dev.lakeferry.sink.internal.state.WriteResult;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
 import java.io.IOException;
@@ -38,6 +39,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResul
 
     private final Counter records;
     private final Counter bytes;
+    private final PaimonMetrics paimonMetrics;
     private volatile @Nullable TrackedWriters writers;
     private volatile long flushMillis;
     private long checkpointId;
@@ -52,6 +54,7 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResul
         SinkWriterMetricGroup metrics = context.metricGroup();
         this.records = metrics.getNumRecordsSendCounter();
         this.bytes = metrics.getNumBytesSendCounter();
+        this.paimonMetrics = new PaimonMetrics(metrics);
         metrics.setCurrentSendTimeGauge(() -> flushMillis);
         metrics.gauge("compactionBacklog", (Gauge<Long>) this::backlog);
     }
@@ -99,7 +102,12 @@ public final class PaimonWriter<T> implements CommittingSinkWriter<T, WriteResul
 
     private void begin(WriterContextOperator.Begin begin) throws Exception {
         writers = new TrackedWriters(
-                open.table(), commitUser, plan.mode(), begin.spillFolders().toArray(String[]::new));
+                open.table(),
+                commitUser,
+                plan.mode(),
+                begin.placement(),
+                begin.spillFolders().toArray(String[]::new));
+        writers().reportTo(paimonMetrics);
         WrittenPartitions restored = begin.restored();
         if (!restored.equals(WrittenPartitions.NONE)) {
             var owned = RowRouter.ownedBy(task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks());

@@ -6,6 +6,9 @@ import dev.lakeferry.common.Names;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.PaimonColumns;
+import dev.lakeferry.sink.engine.Placement;
+import dev.lakeferry.sink.engine.PostponedFiles;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.engine.WriteMode;
@@ -13,6 +16,7 @@ import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +28,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,11 +69,8 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
             TableSupport.check(access.toString(), schema.toSchema());
             PaimonColumns.requireReadable(access.toString(), schema.toSchema());
             open.requireAtomicCommits();
-            TableSupport.divertingReadOption(stored.options())
-                    .ifPresent(option -> LOG.warn(
-                            "{} has the option {}, so a plain read may not show the rows that this job writes. Remove it from the table, and give it to the readers that need it.",
-                            access,
-                            option));
+            requireWholeOverwrite(settings, schema);
+            TableNotes.log(access.toString(), stored, schema);
             Long latest = open.table().snapshotManager().latestSnapshotId();
             return new SinkPlan(settings, rowType, schema, open.id(), latest == null ? 0 : latest);
         }
@@ -86,6 +88,34 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
 
     WriteMode mode() {
         return settings.overwrite() == null ? WriteMode.MERGE : WriteMode.OVERWRITE;
+    }
+
+    /** A batch job writes real buckets of a postponed table, unless older rows wait that would later win over its own. */
+    Placement placement(boolean batch, int writers) {
+        if (RowRouter.mode(schema) != BucketMode.POSTPONE_MODE) {
+            return Placement.of(schema);
+        }
+        try (OpenTable open = open()) {
+            PostponedFiles waiting =
+                    mode() == WriteMode.MERGE ? PostponedFiles.of(open.table()) : new PostponedFiles(false, false);
+            if (waiting.foreign()) {
+                LOG.warn(
+                        "{} has postponed files of another job. Compact them before this job writes, or run the next compaction at parallelism 1, or their rows may win over newer ones.",
+                        settings.table());
+            }
+            if (!batch || !options().postponeBatchWriteFixedBucket()) {
+                return Placement.of(schema);
+            }
+            if (waiting.any()) {
+                LOG.warn(
+                        "{} has postponed files, so this job's rows are postponed behind them. They show after the next compaction.",
+                        settings.table());
+                return Placement.of(schema);
+            }
+            return Placement.counted(open.table(), writers);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
     }
 
     /** The same in every task and attempt of one job, and different for each submission. */
@@ -162,6 +192,17 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
                             .formatted(settings.table(), changed.coreOptions().branch()));
         }
         return changed.schema();
+    }
+
+    private static void requireWholeOverwrite(SinkSettings settings, TableSchema schema) {
+        SinkSettings.Overwrite overwrite = settings.overwrite();
+        if (overwrite != null
+                && (overwrite.dynamic() || !overwrite.partition().isEmpty())
+                && RowRouter.mode(schema) == BucketMode.KEY_DYNAMIC) {
+            throw new IllegalArgumentException(
+                    "Cannot overwrite only some partitions of %s: its key %s lacks partition columns, so a key could stay in another partition too. Overwrite the whole table, or write without overwriting."
+                            .formatted(settings.table(), schema.primaryKeys()));
+        }
     }
 
     private static void requireAll(Stream<String> typed, List<String> known, String role) {

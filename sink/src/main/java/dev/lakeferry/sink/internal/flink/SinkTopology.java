@@ -1,9 +1,14 @@
 package dev.lakeferry.sink.internal.flink;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.KeyAssigner;
+import dev.lakeferry.sink.engine.Placement;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.sink.internal.before.ClusterKey;
+import dev.lakeferry.sink.internal.before.FileMerger;
+import dev.lakeferry.sink.internal.before.LocalMerge;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableWire;
 import dev.lakeferry.sink.internal.state.SinkStates;
@@ -16,6 +21,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.dag.Transformation;
@@ -34,14 +40,15 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataTypeQueryable;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
-import org.apache.paimon.table.BucketMode;
 
 /**
  * Lays out the operators around the writer and the committer, when Flink asks {@code PaimonSink} for them:
  *
  * <pre>
- * Encode = [Assign buckets =] Feed - Writer = Pre-commit = Committer      (= is a shuffle)
+ * Encode [- Merge rows] = [Assign buckets =] Feed - Writer = [Merge files =] Pre-commit = Committer
  * </pre>
+ *
+ * <p>A double line is a shuffle. A batch job may have a {@link ClusterTopology} before Feed.
  *
  * <p>Nothing follows the committer. Flink drops what it forwards after the end of input, so a global committer placed
  * there would lose the last commit.
@@ -66,33 +73,64 @@ public final class SinkTopology {
     @SuppressWarnings("unchecked") // See PaimonWriter: Sink V2 cannot say that this topology changes the type.
     public static <T> DataStream<T> beforeWriter(
             Sink<T> sink, SinkPlan plan, DataStream<T> input, SerializableFunction<T, RowData> converter) {
-        int parallelism = configure(sink, plan, input.getExecutionEnvironment()).getParallelism();
-        var encoded = input.map(new Encode<>(plan, converter), WriterInput.TYPE).name("Encode");
-        encoded.getTransformation()
-                .setParallelism(
-                        input.getParallelism(), input.getTransformation().isParallelismConfigured());
-
-        boolean dynamic = RowRouter.mode(plan.schema()) == BucketMode.HASH_DYNAMIC;
-        DataStream<WriterInput> rows = dynamic ? assignBuckets(plan, encoded, parallelism) : encoded;
-        if (RowRouter.needsShuffle(plan.schema())) {
+        int writers = Math.max(
+                1, configure(sink, plan, input.getExecutionEnvironment()).getParallelism());
+        boolean batch = isBatch(input.getExecutionEnvironment());
+        Placement placement = plan.placement(batch, writers);
+        DataStream<WriterInput> rows = beside(
+                input,
+                input.map(new Encode<>(plan, placement, converter), WriterInput.TYPE)
+                        .name("Encode"));
+        if (LocalMerge.isOn(plan.schema())) {
+            rows = beside(
+                    rows, rows.transform("Merge rows", WriterInput.TYPE, new LocalMergeOperator(plan, placement)));
+        }
+        boolean assigned = KeyAssigner.isNeeded(RowRouter.mode(plan.schema()));
+        if (assigned) {
+            rows = assignBuckets(plan, rows, writers);
+        }
+        if (batch && ClusterKey.isOn(plan.schema())) {
+            rows = ClusterTopology.cluster(plan, rows, writers);
+        } else if (RowRouter.needsShuffle(plan.schema())) {
             rows = rows.partitionCustom(RowRouter.toWriters(), row -> row);
         }
-        var withContext = rows.transform("Feed", WriterInput.TYPE, new WriterContextOperator(plan, !dynamic))
-                .uid(dynamic ? SinkStates.WRITER_CONTEXT : SinkStates.GATE);
-        // Flink 1.20 starts a new chain at such an operator.
-        ((PhysicalTransformation<?>) withContext.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
-        return (DataStream<T>) withContext.forward();
+        var withContext = rows.transform(
+                        "Feed", WriterInput.TYPE, new WriterContextOperator(plan, placement, !assigned))
+                .uid(assigned ? SinkStates.WRITER_CONTEXT : SinkStates.GATE);
+        return (DataStream<T>) chained(withContext).forward();
+    }
+
+    /** Chains an operator to its input, at the input's parallelism. */
+    static <T> DataStream<T> beside(DataStream<?> input, DataStream<T> operator) {
+        operator.getTransformation()
+                .setParallelism(
+                        input.getParallelism(), input.getTransformation().isParallelismConfigured());
+        return chained(operator);
+    }
+
+    /** Flink 1.20 starts a new chain at an operator that does not say otherwise. */
+    private static <T> DataStream<T> chained(DataStream<T> operator) {
+        ((PhysicalTransformation<?>) operator.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
+        return operator;
+    }
+
+    private static boolean isBatch(StreamExecutionEnvironment env) {
+        return env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
     }
 
     public static DataStream<CommittableMessage<Committable>> beforeCommitter(
             SinkPlan plan, DataStream<CommittableMessage<WriteResult>> written) {
-        boolean checkpointed =
-                written.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
-        return written.global()
+        StreamExecutionEnvironment env = written.getExecutionEnvironment();
+        boolean checkpointed = env.getCheckpointConfig().isCheckpointingEnabled() && !isBatch(env);
+        var files = FileMerger.isOn(plan.schema())
+                ? written.partitionCustom((Partitioner<Integer>) Math::floorMod, MergeFilesOperator.groups(plan))
+                        .transform("Merge files", written.getType(), new MergeFilesOperator(plan))
+                : written;
+        return files.global()
                 .transform(
                         "Pre-commit",
                         CommittableMessageTypeInfo.of(CommittableWire::new),
-                        new PreCommitOperator(plan, checkpointed))
+                        new PreCommitOperator(plan, checkpointed, Math.max(1, written.getParallelism())))
                 .uid(SinkStates.PRE_COMMIT)
                 .forceNonParallel()
                 .global();
@@ -106,7 +144,7 @@ public final class SinkTopology {
         return rows.partitionCustom(RowRouter.toNextTask(plan.schema()), row -> row)
                 .transform("Assign buckets", WriterInput.TYPE, new BucketAssignerOperator(plan))
                 .uid(SinkStates.GATE)
-                .setParallelism(assigners == null ? Math.max(writers, 1) : assigners);
+                .setParallelism(assigners == null ? writers : assigners);
     }
 
     /** Gives the sink the table's parallelism and a uid, unless the user has. Its operators' uids derive from that. */
@@ -153,7 +191,7 @@ public final class SinkTopology {
     }
 
     private static void requireSupported(SinkSettings settings, StreamExecutionEnvironment env) {
-        if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+        if (isBatch(env)) {
             return;
         }
         if (settings.overwrite() != null) {
@@ -181,17 +219,19 @@ public final class SinkTopology {
         private static final long serialVersionUID = 1L;
 
         private final SinkPlan plan;
+        private final Placement placement;
         private final SerializableFunction<T, RowData> converter;
         private transient RowRouter router;
 
-        Encode(SinkPlan plan, SerializableFunction<T, RowData> converter) {
+        Encode(SinkPlan plan, Placement placement, SerializableFunction<T, RowData> converter) {
+            this.placement = placement;
             this.plan = plan;
             this.converter = converter;
         }
 
         @Override
         public void open(OpenContext context) {
-            router = new RowRouter(plan.rowType(), plan.schema());
+            router = new RowRouter(plan.rowType(), plan.schema(), placement);
         }
 
         @Override

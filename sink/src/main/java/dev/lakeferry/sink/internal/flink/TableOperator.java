@@ -32,6 +32,10 @@ abstract class TableOperator<I, O> extends AbstractStreamOperator<O> implements 
         return plan.commitUser(getRuntimeContext().getJobInfo());
     }
 
+    final String[] spillFolders() {
+        return getContainingTask().getEnvironment().getTaskManagerInfo().getTmpDirectories();
+    }
+
     /** Makes this operator the gate: after a restore it blocks until the committer has caught the table up. */
     final void passGate(StateInitializationContext context) throws Exception {
         if (SinkStates.openGate(context.getOperatorStateStore())) {

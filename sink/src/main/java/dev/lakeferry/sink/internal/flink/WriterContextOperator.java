@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.flink;
 
 import dev.lakeferry.sink.engine.BucketWriters;
+import dev.lakeferry.sink.engine.Placement;
 import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sink.internal.state.SinkStates;
 import dev.lakeferry.sink.internal.state.WrittenPartitions;
@@ -27,11 +28,12 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
     private static final long serialVersionUID = 1L;
 
     /** The signal that comes first, once the table may be read. */
-    record Begin(List<String> spillFolders, WrittenPartitions restored) implements Serializable {}
+    record Begin(Placement placement, List<String> spillFolders, WrittenPartitions restored) implements Serializable {}
 
     /** The signal that comes just before the writer is asked for this checkpoint's files. */
     record Checkpoint(long id) implements Serializable {}
 
+    private final Placement placement;
     private final boolean isGate;
     private transient @Nullable ListState<WrittenPartitions> state;
     private transient @Nullable WrittenPartitions restored;
@@ -40,8 +42,9 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
     private transient boolean begun;
     private transient boolean ended;
 
-    WriterContextOperator(SinkPlan plan, boolean isGate) {
+    WriterContextOperator(SinkPlan plan, Placement placement, boolean isGate) {
         super(plan);
+        this.placement = placement;
         this.isGate = isGate;
     }
 
@@ -115,9 +118,10 @@ final class WriterContextOperator extends TableOperator<WriterInput, WriterInput
         if (state != null && restored == null) {
             all = plan.gate(table(), getRuntimeContext().getJobInfo()).wasRestored();
         }
-        var folders = List.of(
-                getContainingTask().getEnvironment().getTaskManagerInfo().getTmpDirectories());
-        output.collect(new StreamRecord<>(new WriterInput(
-                new Begin(folders, restored == null ? new WrittenPartitions(all, Set.of()) : restored))));
+
+        output.collect(new StreamRecord<>(new WriterInput(new Begin(
+                placement,
+                List.of(spillFolders()),
+                restored == null ? new WrittenPartitions(all, Set.of()) : restored))));
     }
 }

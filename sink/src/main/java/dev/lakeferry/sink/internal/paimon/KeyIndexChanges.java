@@ -11,7 +11,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.IndexFileHandler;
+import org.apache.paimon.manifest.FileKind;
 import org.apache.paimon.manifest.IndexManifestEntry;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.source.ScanMode;
 
@@ -28,6 +30,9 @@ public final class KeyIndexChanges {
         if (snapshot.commitKind() == Snapshot.CommitKind.COMPACT) {
             return Set.of();
         }
+        if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+            return written(table, snapshot);
+        }
         Snapshot before = SnapshotWatch.find(table.snapshotManager(), snapshot.id() - 1);
         if (before != null && Objects.equals(before.indexManifest(), snapshot.indexManifest())) {
             return Set.of();
@@ -37,13 +42,7 @@ public final class KeyIndexChanges {
         if (before != null) {
             indexes.scan(before, HASH_INDEX).forEach(added::remove);
         } else if (snapshot.commitKind() == Snapshot.CommitKind.APPEND) {
-            Set<BinaryRow> written = new HashSet<>();
-            table.store()
-                    .newScan()
-                    .withSnapshot(snapshot)
-                    .withKind(ScanMode.DELTA)
-                    .readFileIterator()
-                    .forEachRemaining(file -> written.add(file.partition().copy()));
+            Set<BinaryRow> written = written(table, snapshot);
             added.removeIf(index -> !written.contains(index.partition()));
         }
         return added.stream().map(IndexManifestEntry::partition).collect(Collectors.toSet());
@@ -53,5 +52,20 @@ public final class KeyIndexChanges {
     public static IOException reassigned() {
         return new IOException(
                 "another job has changed the dynamic buckets of a partition while rows were on their way to it. A restart assigns those rows again. Let only one job write a partition at a time.");
+    }
+
+    private static Set<BinaryRow> written(FileStoreTable table, Snapshot snapshot) {
+        Set<BinaryRow> written = new HashSet<>();
+        table.store()
+                .newScan()
+                .withSnapshot(snapshot)
+                .withKind(ScanMode.DELTA)
+                .readFileIterator()
+                .forEachRemaining(file -> {
+                    if (file.kind() == FileKind.ADD) {
+                        written.add(file.partition().copy());
+                    }
+                });
+        return written;
     }
 }

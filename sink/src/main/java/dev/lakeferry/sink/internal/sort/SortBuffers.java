@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.compression.BlockCompressionFactory;
@@ -35,6 +36,7 @@ public final class SortBuffers {
 
     private final CoreOptions options;
     private final IOManager disk;
+    private final AtomicLong preemptions = new AtomicLong();
     private final @Nullable BlockCompressionFactory codec;
 
     public SortBuffers(RowType keyType, RowType valueType, CoreOptions options, IOManager disk) {
@@ -57,7 +59,13 @@ public final class SortBuffers {
         return new SortBuffer(this, writer);
     }
 
+    /** How often a bucket has had to give up its memory. Any thread may ask. */
+    public long preemptions() {
+        return preemptions.get();
+    }
+
     SortBuffer fullest() {
+        preemptions.incrementAndGet();
         return Collections.max(holding, Comparator.comparingLong(SortBuffer::memoryOccupancy));
     }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param baseSnapshot the table's latest snapshot when this was made, or the earlier one that its writers knew, or 0:
  *     its own snapshots come later
  * @param results the writers' files, in order. Only their messages are stored, since a restore commits no compaction
+ * @param chores to do once the table has the files
  */
 @Internal
 public record Committable(
@@ -24,8 +25,21 @@ public record Committable(
         long previous,
         long baseSnapshot,
         @Nullable Long watermark,
-        List<WriteResult> results) {
+        List<WriteResult> results,
+        List<Chore> chores) {
     public static final long NONE = -1;
+
+    /** With nothing to do after the commit. */
+    public Committable(
+            Origin origin,
+            long checkpointId,
+            boolean last,
+            long previous,
+            long baseSnapshot,
+            @Nullable Long watermark,
+            List<WriteResult> results) {
+        this(origin, checkpointId, last, previous, baseSnapshot, watermark, results, List.of());
+    }
 
     /**
      * Who wrote the files, and for which table.
@@ -37,7 +51,11 @@ public record Committable(
     public record Origin(String tableId, String job, String commitUser) {}
 
     Committable withResults(List<WriteResult> others) {
-        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, others);
+        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, others, chores);
+    }
+
+    public Committable withChores(List<Chore> due) {
+        return new Committable(origin, checkpointId, last, previous, baseSnapshot, watermark, results, due);
     }
 
     public List<CommitMessage> messages() {

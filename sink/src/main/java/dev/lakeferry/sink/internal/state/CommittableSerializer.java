@@ -3,13 +3,15 @@ package dev.lakeferry.sink.internal.state;
 import dev.lakeferry.common.StateReader;
 import dev.lakeferry.common.StateWriter;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Serializes, for state, a {@link Committable}. Flink keeps it in the committer's state until it is committed. */
 @Internal
 public final class CommittableSerializer implements SimpleVersionedSerializer<Committable> {
-    private static final int VERSION = 1;
+    /** Version 2 adds the chores. */
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -28,6 +30,7 @@ public final class CommittableSerializer implements SimpleVersionedSerializer<Co
         out.writeLong(committable.baseSnapshot());
         out.writeNullable(committable.watermark(), out::writeLong);
         CommitMessages.write(out, committable.messages());
+        out.writeList(committable.chores(), chore -> chore.write(out));
         return out.getCopyOfBuffer();
     }
 
@@ -42,6 +45,7 @@ public final class CommittableSerializer implements SimpleVersionedSerializer<Co
                 in.readLong(),
                 in.readLong(),
                 in.readNullable(in::readLong),
-                CommitMessages.read(in).stream().map(WriteResult::new).toList());
+                CommitMessages.read(in).stream().map(WriteResult::new).toList(),
+                version == 1 ? List.of() : in.readList(() -> Chore.read(in)));
     }
 }

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.state;
 
 import dev.lakeferry.common.StateReader;
+import dev.lakeferry.sink.internal.paimon.PaimonRelease;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -15,7 +16,7 @@ import org.apache.paimon.types.RowType;
 @Internal
 public final class MessageBounds {
     private static final int OLDEST = 10;
-    private static final int NEWEST = 14;
+    private static final int NEWEST = PaimonRelease.NEWEST_MESSAGE_VERSION;
 
     private MessageBounds() {}
 

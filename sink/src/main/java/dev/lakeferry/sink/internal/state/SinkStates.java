@@ -23,6 +23,7 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
  *   <tr><td>{@code U: gate}, or {@code U: feeder} with dynamic buckets<td>{@value #PARTITIONS_STATE}, union<td>{@link
  *       WrittenPartitions}, for tables that depend on compaction; it may be absent
  *   <tr><td>{@code U: pre-commit}<td>{@value #PRE_COMMIT_STATE}, list<td>one {@link PreCommitState}
+ *   <tr><td>{@code U: pre-commit}<td>{@value #CHORES_STATE}, list<td>each {@link Chore} that is not due yet; it may be absent
  *   <tr><td>{@code Sink Committer: U}<td>Flink's own<td>each pending {@link Committable}
  * </table>
  */
@@ -36,6 +37,8 @@ public final class SinkStates {
     public static final String GATE_STATE = "lakeferry-sink-gate";
     public static final String PARTITIONS_STATE = "lakeferry-sink-partitions";
     public static final String PRE_COMMIT_STATE = "lakeferry-sink-pre-commit";
+
+    public static final String CHORES_STATE = "lakeferry-sink-chores";
 
     private static final String VERSION_KEY = "version";
     private static final int GATE_VERSION = 1;
@@ -61,6 +64,10 @@ public final class SinkStates {
     public static ListState<PreCommitState> preCommit(OperatorStateStore store) throws Exception {
         return new SimpleVersionedListState<>(
                 store.getListState(bytes(PRE_COMMIT_STATE)), new PreCommitStateSerializer());
+    }
+
+    public static ListState<Chore> chores(OperatorStateStore store) throws Exception {
+        return new SimpleVersionedListState<>(store.getListState(bytes(CHORES_STATE)), new Chore.Serializer());
     }
 
     public static ListState<WrittenPartitions> partitions(OperatorStateStore store) throws Exception {

@@ -26,6 +26,20 @@ class FrozenStateTest {
     }
 
     @Test
+    void choresAreRestored() throws IOException {
+        var done = new Chore(Chore.Kind.MARK_DONE, "p=a/", 5);
+        Committable restored = roundTrip(new CommittableSerializer(), "committable-v2.bin");
+
+        assertThat(restored.chores())
+                .containsExactly(
+                        done,
+                        new Chore(Chore.Kind.REPORT_STATISTICS, "p=b/", 6),
+                        new Chore(Chore.Kind.TAG_SAVEPOINT, "7", 0));
+        assertFiles(restored.messages());
+        assertThat(roundTrip(new Chore.Serializer(), "chore-v1.bin")).isEqualTo(done);
+    }
+
+    @Test
     void aHandoverIsRestored() throws IOException {
         PreCommitState restored = roundTrip(new PreCommitStateSerializer(), "pre-commit-v1.bin");
 
@@ -46,6 +60,7 @@ class FrozenStateTest {
         assertRefusesNext(new CommittableSerializer(), "Paimon sink committable");
         assertRefusesNext(new PreCommitStateSerializer(), "Paimon sink pre-commit state");
         assertRefusesNext(new WrittenPartitions.Serializer(), "Paimon sink partition list");
+        assertRefusesNext(new Chore.Serializer(), "Paimon sink chore");
         assertRefusesNext(new CommitMessages(), "Paimon commit message");
     }
 
@@ -67,7 +82,7 @@ class FrozenStateTest {
 
     private static <T> T roundTrip(SimpleVersionedSerializer<T> serializer, String file) throws IOException {
         try (var in = FrozenStateTest.class.getResourceAsStream("/sink-state/" + file)) {
-            T frozen = serializer.deserialize(1, in.readAllBytes());
+            T frozen = serializer.deserialize(Integer.parseInt(file.replaceAll("\\D", "")), in.readAllBytes());
             return serializer.deserialize(serializer.getVersion(), serializer.serialize(frozen));
         }
     }

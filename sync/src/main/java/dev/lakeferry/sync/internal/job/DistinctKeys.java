@@ -30,7 +30,10 @@ final class DistinctKeys {
                                     files.get(i - 1).maxKey(), files.get(i).minKey())
                             < 0);
             keys += oneSortedRun
-                    ? files.stream().mapToLong(DataFileMeta::rowCount).sum()
+                    ? files.stream()
+                            .mapToLong(file ->
+                                    file.rowCount() - file.deleteRowCount().orElse(0L))
+                            .sum()
                     : merged(table, message, files);
         }
         return keys;

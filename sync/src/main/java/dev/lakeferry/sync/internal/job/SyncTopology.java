@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.job;
 
+import dev.lakeferry.sink.engine.KeyAssigner;
 import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.source.engine.OrderGuard;
 import dev.lakeferry.sync.internal.table.SyncContext;
@@ -16,7 +17,6 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.paimon.table.BucketMode;
 
 /** Builds the job: read, shuffle by bucket where the target has buckets, write, and commit. */
 @Internal
@@ -69,7 +69,7 @@ public final class SyncTopology {
                         "Read " + sync.request().source(),
                         WriterInput.TYPE)
                 .uid("lakeferry-sync-source");
-        if (sync.buckets() == BucketMode.HASH_DYNAMIC) {
+        if (KeyAssigner.isNeeded(sync.buckets())) {
             records = addressed(records, shuffled)
                     .flatMap(new AssignBucketsFunction(sync, shuffled), WriterInput.TYPE)
                     .name("Assign buckets")

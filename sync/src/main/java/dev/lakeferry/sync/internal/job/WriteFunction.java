@@ -65,7 +65,8 @@ final class WriteFunction extends StepFunction {
         if (record.signal == null) {
             requireNonNull(writers).write(record.row, record.bucket);
             rows.add(1L);
-            rowsInStep++;
+            // A load has no deletes but those of a duplicate key that moves to another partition.
+            rowsInStep += record.row.getRowKind().isAdd() ? 1 : 0;
         } else {
             filesCopied++;
             Commits.dataFiles(List.of((CommitMessage) record.signal)).forEach(file -> rows.add(file.rowCount()));

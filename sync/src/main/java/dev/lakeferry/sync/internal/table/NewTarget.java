@@ -58,15 +58,17 @@ public record NewTarget(
         List<String> keyNames =
                 new ArrayList<>(key.stream().map(output::findColumnName).toList());
         if (!key.isEmpty()) {
-            if (!options.containsKey(CoreOptions.BUCKET.key())) {
+            partitions.derived().stream()
+                    .filter(column -> key.contains(column.sourceId()))
+                    .forEach(column -> keyNames.add(column.name()));
+
+            // Where a key can change its partition, only dynamic buckets have an index to follow it.
+            if (!options.containsKey(CoreOptions.BUCKET.key()) && keyNames.containsAll(partitions.names())) {
                 options.put(
                         CoreOptions.BUCKET.key(),
                         Long.toString(
                                 buckets(source, definition, columns.sourceIdsOf(partitions.names()), parallelism)));
             }
-            partitions.derived().stream()
-                    .filter(column -> key.contains(column.sourceId()))
-                    .forEach(column -> keyNames.add(column.name()));
         }
         options.putAll(columns.toOptions());
         options.putAll(TableComment.toOptions(source));
@@ -78,6 +80,7 @@ public record NewTarget(
                 keyNames,
                 options,
                 TableComment.of(source));
+        ExactOptions.check(request.target(), schema);
         return new NewTarget(schema, definition, key, leftBehind(source, definition, columns, partitions));
     }
 

@@ -34,6 +34,8 @@ record PartitionBy(List<String> names, List<DerivedColumn> derived) {
         }
         List<String> names = new ArrayList<>();
         List<DerivedColumn> derived = new ArrayList<>();
+        // Of the key's columns or, with no key, of all.
+        int taken = 0;
         for (String text : typed) {
             Matcher call = TRANSFORM.matcher(text.strip());
             boolean plain = source.schema().caseInsensitiveFindField(text.strip()) != null || !call.matches();
@@ -52,18 +54,15 @@ record PartitionBy(List<String> names, List<DerivedColumn> derived) {
                                                 ? "Derive a column from it, as in dt=day(%s)".formatted(text.strip())
                                                 : "Choose another column"));
             }
-            if (!key.isEmpty() && !key.contains(column.fieldId())) {
-                throw refusal(
-                        text,
-                        "'%s' is not in the key, so a row whose value changes would be in two partitions. Add the column to --key if it never changes, or use --no-key"
-                                .formatted(column.name()));
+            if (plain && (key.isEmpty() || key.contains(column.fieldId()))) {
+                taken++;
             }
             if (names.stream().anyMatch(name::equalsIgnoreCase)) {
                 throw refusal(text, "another partition column is named '%s' too. Keep one".formatted(name));
             }
             names.add(name);
         }
-        if (names.size() - derived.size() == (key.isEmpty() ? output.columns().size() : key.size())) {
+        if (taken == (key.isEmpty() ? output.columns().size() : key.size())) {
             throw refusal(
                     String.join(",", typed),
                     "Paimon needs a column %sthat is not a partition. Choose fewer"

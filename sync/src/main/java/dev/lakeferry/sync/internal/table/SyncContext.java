@@ -78,7 +78,7 @@ public record SyncContext(
                     .formatted(target.foreign().id(), RESYNC));
         }
         TableSchema schema = target.schema();
-        ExactOptions.check(request.target(), schema.options());
+        ExactOptions.check(request.target(), schema.toSchema());
         TableSupport.check(request.target().toString(), schema.toSchema());
         for (DataField field : schema.fields()) {
             if (field.defaultValue() != null) {
