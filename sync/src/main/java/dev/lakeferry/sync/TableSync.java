@@ -13,6 +13,7 @@ import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.table.Recreation;
 import dev.lakeferry.sync.internal.table.Rename;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
@@ -122,9 +123,11 @@ public final class TableSync {
             StreamExecutionEnvironment env =
                     FlinkEnvironments.create(defaults, flink, parallelism == null ? tableParallelism() : parallelism);
             SyncTopology.check(env);
-            SyncContext sync = takeOver == null
-                    ? SyncSetup.prepare(run, env.getParallelism())
-                    : takeOver.prepare(run, env.getParallelism());
+            SyncContext sync = takeOver != null
+                    ? takeOver.prepare(run, env.getParallelism())
+                    : run.start() == SyncRequest.Start.RECREATE
+                            ? Recreation.prepare(run, env.getParallelism())
+                            : SyncSetup.prepare(run, env.getParallelism());
             SyncTopology.build(env, sync);
             return new SyncJob(sync, env);
         });
@@ -133,7 +136,7 @@ public final class TableSync {
     /** The target's {@code sink.parallelism}. A value that is no number is refused later, with the other options. */
     private @Nullable Integer tableParallelism() throws IOException {
         Map<String, String> options = request.layout().options();
-        if (request.target().exists()) {
+        if (request.start() != SyncRequest.Start.RECREATE && request.target().exists()) {
             try (OpenTable target = request.target().load()) {
                 options = target.table().options();
             }
@@ -188,6 +191,7 @@ public final class TableSync {
         private boolean noKey;
         private boolean variantAsBytes;
         private boolean resync;
+        private boolean recreate;
         private boolean keepTag;
         private boolean trustKey;
         private boolean failOnDuplicateKey;
@@ -322,6 +326,12 @@ public final class TableSync {
             return this;
         }
 
+        /** Makes each job move the target aside and build a new one under its name, as for another key or other partitions. */
+        public Builder recreate() {
+            recreate = true;
+            return this;
+        }
+
         /** Stops if the source has expired the snapshot that the target records, where the default loads it anew. */
         public Builder stopOnExpired() {
             stopOnExpired = true;
@@ -359,6 +369,10 @@ public final class TableSync {
         /** Opens nothing yet. A table's name that cannot be one is a {@link SyncException}. */
         public TableSync build() {
             exclude(resync && takeOver != null, "--resync and --take-over exclude each other: take over first");
+            exclude(recreate && takeOver != null, "--recreate and --take-over exclude each other: take over first");
+            exclude(
+                    recreate && resync,
+                    "--recreate and --resync exclude each other: the first makes a new table, the second refills this one");
             exclude(noKey && !key.isEmpty(), "--key and --no-key exclude each other");
             exclude(
                     trustKey && failOnDuplicateKey,
@@ -375,7 +389,9 @@ public final class TableSync {
                                 SyncDefinition.typed(branch, columns, where, key, time, variantAsBytes)
                                         .withRenames(List.copyOf(renames)),
                                 new SyncRequest.Layout(noKey, partitionBy, new LinkedHashMap<>(tableOptions)),
-                                resync ? SyncRequest.Start.RESYNC : SyncRequest.Start.GO_ON,
+                                recreate
+                                        ? SyncRequest.Start.RECREATE
+                                        : resync ? SyncRequest.Start.RESYNC : SyncRequest.Start.GO_ON,
                                 false,
                                 new SyncPolicy(
                                         interval,

@@ -106,7 +106,7 @@ final class VerifyJob {
         List<String> sentences = new ArrayList<>(List.of("The tables differ."));
         if (found.contains(Difference.SOURCE_DUPLICATE)) {
             sentences.add(
-                    "The source has duplicate keys, which a keyed target cannot hold: remove them and run sync, or sync into a new target with --no-key.");
+                    "The source has duplicate keys, which a keyed target cannot hold: remove them and run sync, or run it with --recreate --no-key.");
         }
         if (found.contains(Difference.TARGET_DUPLICATE)) {
             sentences.add("The target holds keys more than once.");

@@ -107,6 +107,11 @@ final class SyncCommand implements Callable<Integer> {
     @Option(names = "--resync", description = "Load the source anew, and swap the target's contents in one commit.")
     boolean resync;
 
+    @Option(
+            names = "--recreate",
+            description = "Move the target aside and build a new one, as for another key or other partitions.")
+    boolean recreate;
+
     @Option(names = "--keep-tag", description = "Tag the resume point in the source, so that it cannot expire.")
     boolean keepTag;
 
@@ -170,6 +175,7 @@ final class SyncCommand implements Callable<Integer> {
         when(timeAsMicros, builder::timeAsMicros);
         when(variantAsBytes, builder::variantAsBytes);
         when(resync, builder::resync);
+        when(recreate, builder::recreate);
         when(keepTag, builder::keepTag);
         when(isSecond("--on-duplicate-key", onDuplicateKey, "keep", "fail"), builder::failOnDuplicateKey);
         when(isSecond("--on-expired", onExpired, "reload", "stop"), builder::stopOnExpired);

@@ -56,13 +56,29 @@ final class CatalogAccess extends TableAccess {
     }
 
     @Override
-    void doCreate(Schema schema) throws Exception {
+    void checkPlace() {
         Options options = Options.fromMap(options());
+        if (options.get(CatalogOptions.METASTORE).equals("filesystem")
+                && options.contains(CatalogOptions.WAREHOUSE)
+                && !options.contains(CatalogOptions.LOCK_TYPE)) {
+            requireAtomicRename(new Path(options.get(CatalogOptions.WAREHOUSE)));
+        }
+    }
+
+    @Override
+    TableAccess doMoveAside(String suffix) throws Exception {
+        var aside = new CatalogAccess(options(), identifier.getFullName() + suffix);
         try (Catalog catalog = connect()) {
-            if (options.get(CatalogOptions.METASTORE).equals("filesystem")
-                    && !options.contains(CatalogOptions.LOCK_TYPE)) {
-                requireAtomicRename(new Path(options.get(CatalogOptions.WAREHOUSE)));
-            }
+            catalog.renameTable(identifier, aside.identifier, false);
+            // Some catalogs do not look whether the table's folder has moved too.
+            catalog.getTable(aside.identifier);
+        }
+        return aside;
+    }
+
+    @Override
+    void doCreate(Schema schema) throws Exception {
+        try (Catalog catalog = connect()) {
             catalog.createDatabase(identifier.getDatabaseName(), true);
             catalog.createTable(identifier, schema, false);
         }

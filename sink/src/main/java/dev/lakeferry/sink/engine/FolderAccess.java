@@ -48,7 +48,7 @@ final class FolderAccess extends TableAccess {
     }
 
     @Override
-    void doCreate(Schema schema) throws Exception {
+    void checkPlace() throws IOException {
         requireAtomicRename(path);
         try (FileIO files = files()) {
             if (files.exists(path)
@@ -59,8 +59,26 @@ final class FolderAccess extends TableAccess {
                 throw new IOException(
                         "it holds other files. Give a new or empty folder, such as warehouse/shop.db/orders.");
             }
+        }
+    }
+
+    @Override
+    void doCreate(Schema schema) throws Exception {
+        try (FileIO files = files()) {
             schemas(files).createTable(schema);
         }
+    }
+
+    @Override
+    TableAccess doMoveAside(String suffix) throws IOException {
+        var aside = new FolderAccess(path + suffix, options());
+        try (FileIO files = files()) {
+            // Hadoop would move the table into a folder that exists.
+            if (files.exists(aside.path) || !files.rename(path, aside.path)) {
+                throw new IOException("it could not be moved to %s.".formatted(aside));
+            }
+        }
+        return aside;
     }
 
     @Override

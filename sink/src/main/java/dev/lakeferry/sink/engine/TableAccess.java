@@ -16,6 +16,8 @@ import org.apache.paimon.options.CatalogOptions;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.schema.SchemaValidation;
+import org.apache.paimon.schema.TableSchema;
 
 /**
  * Finds, creates and alters one table. It holds only text, so it may travel in the job graph; as that text includes
@@ -62,9 +64,28 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
         Schema schema = TableSupport.withStableFolderNames(asked);
         TableSupport.check(name, schema);
         attempt("create", () -> {
+            checkPlace();
             doCreate(schema);
             return schema;
         });
+    }
+
+    /** Refuses what {@link #create} would, were no table in the way. It writes nothing. */
+    public final void checkCreatable(Schema asked) throws IOException {
+        Schema schema = TableSupport.withStableFolderNames(asked);
+        TableSupport.check(name, schema);
+        attempt("create", () -> {
+            SchemaValidation.validateTableSchema(TableSchema.create(0, schema));
+            if (!doExists()) {
+                checkPlace();
+            }
+            return schema;
+        });
+    }
+
+    /** Renames the table by adding to its name, and returns it under the new one. */
+    public final TableAccess moveAside(String suffix) throws IOException {
+        return attempt("rename", () -> doMoveAside(suffix));
     }
 
     /** Applies all the changes as one new schema, or none. */
@@ -112,7 +133,12 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
 
     abstract OpenTable doLoad() throws Exception;
 
+    /** Refuses a place where no table can be made. */
+    abstract void checkPlace() throws Exception;
+
     abstract void doCreate(Schema schema) throws Exception;
+
+    abstract TableAccess doMoveAside(String suffix) throws Exception;
 
     abstract void doAlter(List<SchemaChange> changes) throws Exception;
 

@@ -160,7 +160,7 @@ public final class ColumnDiff {
         }
         if (change != null) {
             throw new Refusal(
-                    "Cannot follow the source's schema: column '%s' %s, and Paimon forbids that for a %s column. Nothing was written. Sync into a new target, or undo the change."
+                    "Cannot follow the source's schema: column '%s' %s, and Paimon forbids that for a %s column. Nothing was written. Make a new target with --recreate, or undo the change."
                             .formatted(old.name(), change, role));
         }
     }

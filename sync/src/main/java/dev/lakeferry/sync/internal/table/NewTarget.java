@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.table;
 
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.PaimonColumns;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.engine.StepPlanner;
@@ -39,6 +40,11 @@ public record NewTarget(
 
     /** Refuses a request that no target could serve. */
     public static NewTarget of(SyncRequest request, Table source, int parallelism) {
+        String folder = request.source().name().replaceFirst("/metadata(/[^/]*)?$", "");
+        if (!request.source().inCatalog() && (request.target() + "/").startsWith(folder + "/")) {
+            throw new Refusal("Cannot create the target at %s: that is inside the source table. Choose another folder."
+                    .formatted(request.target()));
+        }
         SyncDefinition definition = request.typed().resolve(source.schema());
         List<Integer> key =
                 request.layout().noKey() ? List.of() : new Columns(source.schema(), false).key(definition.key());

@@ -107,7 +107,7 @@ public record SyncContext(
         Schema schema = source.schema();
         if (definition.keyMoved(key, schema)) {
             throw stop(
-                    "the source's identifier fields are now %s, and Paimon cannot change a key. Nothing was written. Sync into a new target or, if the target's key is still unique, name it with --key."
+                    "the source's identifier fields are now %s, and Paimon cannot change a key. Nothing was written. Make a new target with --recreate or, if the target's key is still unique, name it with --key."
                             .formatted(schema.identifierFieldNames()));
         }
         var wanted = MirroredColumns.of(source, definition);
@@ -128,7 +128,7 @@ public record SyncContext(
         if (duplicates > 0 && request.policy().failOnDuplicateKey()) {
             throw new Refusal(String.format(
                     Locale.ROOT,
-                    "Cannot mirror %s by the key %s: it has duplicate keys, in %,d surplus rows. Nothing was committed. Remove them and run sync again, or use --on-duplicate-key keep, or sync into a new target with --no-key.",
+                    "Cannot mirror %s by the key %s: it has duplicate keys, in %,d surplus rows. Nothing was committed. Remove them and run sync again, or use --on-duplicate-key keep, or --recreate --no-key.",
                     request.source(),
                     target.primaryKeys(),
                     duplicates));

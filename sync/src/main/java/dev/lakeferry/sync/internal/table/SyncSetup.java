@@ -41,17 +41,7 @@ public final class SyncSetup {
     /** In a take-over, the caller has checked whose rows the target holds. */
     public static SyncContext prepare(SyncRequest request, int parallelism, @Nullable TakeOverSplits takeOver)
             throws IOException {
-        if (request.policy().keepTag() && request.source().fixed()) {
-            throw new Refusal(
-                    "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
-        }
-        if (request.layout().options().containsKey(CoreOptions.BRANCH.key())) {
-            throw new Refusal(
-                    "Cannot choose a branch of %s with --to-option. Name it in a catalog, as --to 'database.table$branch_%s'."
-                            .formatted(
-                                    request.target(), request.layout().options().get(CoreOptions.BRANCH.key())));
-        }
-        ExactOptions.check(request.target(), request.layout().options());
+        checkFlags(request);
         try (TableLoader loader = request.source().open()) {
             var setup = new SyncSetup(request, loader.load());
             new SnapshotHistory(setup.source, request.typed().branch()).head();
@@ -79,13 +69,30 @@ public final class SyncSetup {
         new SyncSetup(request, source).check(state, null);
     }
 
+    /** Refuses flags that no target could serve. */
+    public static void checkFlags(SyncRequest request) {
+        if (request.policy().keepTag() && request.source().fixed()) {
+            throw new Refusal(
+                    "Cannot use --keep-tag with a metadata file, which nothing can be committed to. Give the table's folder or catalog.");
+        }
+        if (request.layout().options().containsKey(CoreOptions.BRANCH.key())) {
+            throw new Refusal(
+                    "Cannot choose a branch of %s with --to-option. Name it in a catalog, as --to 'database.table$branch_%s'."
+                            .formatted(
+                                    request.target(), request.layout().options().get(CoreOptions.BRANCH.key())));
+        }
+        ExactOptions.check(request.target(), request.layout().options());
+    }
+
+    /** Refuses to replace a target that is not a copy of this source. */
+    static void checkReplaceable(SyncRequest request, Table source, TargetState state) {
+        Detached.refuse(request.target(), state.schema());
+        new SyncSetup(request.withStart(SyncRequest.Start.RESYNC), source)
+                .checkOwner(state, MirroredColumns.of(state.ownSchema()));
+    }
+
     /** Returns what the user is told of it. */
     private String create(int parallelism) throws IOException {
-        String folder = request.source().name().replaceFirst("/metadata(/[^/]*)?$", "");
-        if (!request.source().inCatalog() && (request.target() + "/").startsWith(folder + "/")) {
-            throw new Refusal("Cannot create the target at %s: that is inside the source table. Choose another folder."
-                    .formatted(request.target()));
-        }
         var target = NewTarget.of(request, source, parallelism);
         String note = "Created %s with %s.%s"
                 .formatted(
@@ -264,7 +271,7 @@ public final class SyncSetup {
                                                 : new Columns(source.schema(), false).key(asked)));
         if (differs) {
             throw new Refusal(
-                    "Cannot write %s with %s: it exists with %s, and Paimon cannot change a key. Leave the flag out, or sync into a new target."
+                    "Cannot write %s with %s: it exists with %s, and Paimon cannot change a key. Leave the flag out, or add --recreate."
                             .formatted(
                                     request.target(),
                                     request.layout().noKey() ? "--no-key" : "--key " + String.join(",", asked),
