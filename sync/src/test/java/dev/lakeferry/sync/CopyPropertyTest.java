@@ -1,5 +1,6 @@
 package dev.lakeferry.sync;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,64 +14,170 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.predicate.CompareUtils;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.paimon.table.source.DataSplit;
+import org.apache.paimon.table.source.RawFile;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowType;
 import org.apache.parquet.bytes.BytesUtils;
+import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.schema.MessageType;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Holds files that sync copies whole against files that it writes row by row. */
+/** Holds the files that sync copies against the source's rows, with Paimon's reads, filters and compaction. */
 class CopyPropertyTest extends SyncTestBase {
+    private static final int FIRST_SEED = Integer.getInteger("first", 0);
     private static final int SEEDS = Integer.getInteger("seeds", RandomLargeFiles.KINDS);
+    private static final Schema PADDED = new Schema(
+            required(1, "id", Types.LongType.get()),
+            required(2, "amount", Types.IntegerType.get()),
+            required(3, "secret", Types.StringType.get()),
+            required(4, "ts", Types.TimestampType.withoutZone()),
+            required(5, "padding", Types.BinaryType.get()));
 
     @Tag("slow")
     @Test
-    void copiedAndRewrittenFilesGiveTheSourcesRowsUnderAnyFilter() throws IOException {
-        int files = 0;
-        int copies = 0;
-        for (int seed = 0; seed < SEEDS; seed++) {
-            TestTable source = RandomLargeFiles.create(folder.resolve("source-" + seed), seed);
-            List<String> rows = TargetRows.plain(source.rows());
-            Path copied = folder.resolve("copied-" + seed);
-            Path rewritten = folder.resolve("rewritten-" + seed);
-            sync(between(source.location(), copied));
-            // A target that names its compression takes no copies.
-            sync(between(source.location(), rewritten).tableOption("file.compression", "zstd"));
+    void filesOfAnySchemaHistoryAreCopiedAndGiveTheSourcesRows() throws Exception {
+        for (int seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+            var files = new RandomLargeFiles(folder.resolve("source-" + seed), seed);
+            List<String> rows = TargetRows.plain(files.source().rows());
+            Path target = folder.resolve("copied-" + seed);
+            sync(between(files.source().location(), target));
 
-            for (Path target : List.of(copied, rewritten)) {
-                FileStoreTable table = PaimonTables.load(target);
-                assertThat(TargetRows.rows(table)).as("%s", target).isEqualTo(rows);
-                checkFilters(table, new Random(seed));
-            }
-            assertThat(copiesIn(rewritten, source)).isZero();
-            copies += copiesIn(copied, source);
-            files += source.tasks().size();
+            FileStoreTable table = PaimonTables.load(target);
+            assertThat(copies(table)).as("seed %s", seed).isEqualTo(files.copyable());
+            assertSameRows(table, rows);
+            checkFilters(table, new Random(seed));
+            compact(table);
+            assertThat(copies(table)).isEmpty();
+            assertSameRows(table, rows);
         }
-        assertThat(copies).as("copies among %s files", files).isBetween(files / 4, files - 1);
+    }
+
+    @Test
+    void aFileIsCopiedByteForByteIfOnlyItsColumnsOrderAndNullabilityDiffer() throws Exception {
+        TestTable source = padded();
+        source.table()
+                .updateSchema()
+                .makeColumnOptional("amount")
+                .moveAfter("ts", "id")
+                .commit();
+
+        assertSyncs(source);
+        assertThat(Files.mismatch(
+                        onlyFile(), Path.of(source.tasks().get(0).file().location())))
+                .isEqualTo(-1);
+        checkFilters(target(), new Random(0));
+    }
+
+    @Test
+    void aSplicedFileHasNoByteOfAnUnselectedColumnAndItsPagesAreStillSkipped() throws Exception {
+        TestTable source = padded();
+        source.table()
+                .updateSchema()
+                .updateColumn("amount", Types.LongType.get())
+                .addColumn("added", Types.DoubleType.get())
+                .commit();
+        sync(tables().columns("id", "amount", "added").rename("amount", "total"));
+
+        assertThat(copies(target())).containsExactly(0L);
+        assertThat(Files.readString(onlyFile(), ISO_8859_1)).doesNotContain("secret", "hush");
+        var where = new PredicateBuilder(target().rowType());
+        assertThat(read(target().newReadBuilder().withFilter(where.equal(1, -25L))))
+                .isEqualTo(LongStream.range(20, 30)
+                        .mapToObj(id -> Arrays.<Object>asList(id, -id, null))
+                        .toList());
+        assertThat(read(target().newReadBuilder().withFilter(where.isNotNull(2))))
+                .isEmpty();
+        checkFilters(target(), new Random(0));
+        assertThat(read(target().newReadBuilder()))
+                .extracting(row -> row.get(0))
+                .as("the file's row order")
+                .isEqualTo(LongStream.range(0, RandomLargeFiles.ROWS_A_FILE)
+                        .boxed()
+                        .toList());
+    }
+
+    @Test
+    void aTargetWhoseColumnsAreNotTheSourcesOwnTakesNoCopy() throws Exception {
+        TestTable source = padded();
+        PaimonTables.create(
+                to(),
+                org.apache.paimon.schema.Schema.newBuilder()
+                        .column("ID", DataTypes.BIGINT())
+                        .column("amount", DataTypes.INT())
+                        .column("secret", DataTypes.STRING())
+                        .column("ts", DataTypes.TIMESTAMP(6))
+                        .column("padding", DataTypes.BYTES())
+                        .build());
+
+        assertSyncs(source);
+        assertThat(copies(target())).isEmpty();
+    }
+
+    /** One uncompressed file with one row group, and pages of ten rows. */
+    private TestTable padded() {
+        var source = TestTable.create(from(), PADDED, 2);
+        source.table()
+                .updateProperties()
+                .set("write.parquet.compression-codec", "uncompressed")
+                .set("write.parquet.page-row-limit", "10")
+                .set("write.parquet.row-group-check-min-record-count", "10")
+                .commit();
+        var random = new Random(0);
+        source.append(LongStream.range(0, RandomLargeFiles.ROWS_A_FILE)
+                .mapToObj(id -> {
+                    byte[] padding = new byte[4_000];
+                    random.nextBytes(padding);
+                    return source.row(
+                            id, (int) -id, "hush", LocalDateTime.of(2024, 5, 6, 7, 8), ByteBuffer.wrap(padding));
+                })
+                .toList());
+        return source;
+    }
+
+    private Path onlyFile() {
+        List<RawFile> files = files(target());
+        assertThat(files).hasSize(1);
+        return Path.of(
+                new org.apache.paimon.fs.Path(files.get(0).path()).toUri().getPath());
     }
 
     @Test
@@ -120,26 +227,45 @@ class CopyPropertyTest extends SyncTestBase {
         return Files.size(Files.write(file, out.toByteArray()));
     }
 
-    /** A read may give more rows than its filter asks for, but never fewer. */
+    private static void assertSameRows(FileStoreTable table, List<String> expected) {
+        List<String> rows = TargetRows.rows(table);
+        assertThat(rows.size()).as(table.name()).isEqualTo(expected.size());
+        for (int i = 0; i < rows.size(); i++) {
+            assertThat(rows.get(i)).as(table.name()).isEqualTo(expected.get(i));
+        }
+    }
+
+    /** A read may give more rows than its filter asks for, but never fewer, and each with its own values. */
     private static void checkFilters(FileStoreTable table, Random random) throws IOException {
-        for (int column = 1; column < table.rowType().getFieldCount(); column++) {
-            DataType type = table.rowType().getTypeAt(column);
-            int[] projection = {0, column};
-            List<InternalRow> all = read(table.newReadBuilder().withProjection(projection));
-            var getter = InternalRow.createFieldGetter(type, 1);
+        RowType type = table.rowType();
+        int[] projection = IntStream.range(0, type.getFieldCount())
+                .filter(column -> !type.getFields().get(column).name().equals("padding"))
+                .toArray();
+        RowType projected = type.project(projection);
+        List<InternalRow> all = binaryRows(table.newReadBuilder().withProjection(projection));
+        for (int column = 0; column < projection.length; column++) {
+            var getter = InternalRow.createFieldGetter(projected.getTypeAt(column), column);
             List<Object> values = all.stream()
                     .map(getter::getFieldOrNull)
                     .filter(Objects::nonNull)
                     .toList();
-            List<Object> literals = literals(type, values, random);
-            List<Predicate> pushed = filters(table.rowType(), column, literals);
-            List<Predicate> tested = filters(table.rowType().project(projection), 1, literals);
+            List<Object> literals = literals(projected.getTypeAt(column), values, random);
+            List<Predicate> pushed = filters(type, projection[column], literals);
+            List<Predicate> tested = filters(projected, column, literals);
             for (int i = 0; i < pushed.size(); i++) {
-                List<InternalRow> found =
-                        read(table.newReadBuilder().withProjection(projection).withFilter(pushed.get(i)));
-                assertThat(ids(found, tested.get(i)))
-                        .as("%s where %.80s", table.name(), pushed.get(i))
-                        .isEqualTo(ids(all, tested.get(i)));
+                List<InternalRow> found = binaryRows(
+                        table.newReadBuilder().withProjection(projection).withFilter(pushed.get(i)));
+                List<InternalRow> actual = matching(found, tested.get(i));
+                List<InternalRow> expected = matching(all, tested.get(i));
+                String filter = "%s where %.80s".formatted(table.name(), pushed.get(i));
+                assertThat(actual.size()).as("%s", filter).isEqualTo(expected.size());
+                for (int row = 0; row < actual.size(); row++) {
+                    if (!actual.get(row).equals(expected.get(row))) {
+                        assertThat(PaimonTables.values(actual.get(row), projected))
+                                .as("%s", filter)
+                                .isEqualTo(PaimonTables.values(expected.get(row), projected));
+                    }
+                }
             }
         }
     }
@@ -167,7 +293,13 @@ class CopyPropertyTest extends SyncTestBase {
         return filters;
     }
 
-    private static List<InternalRow> read(ReadBuilder builder) throws IOException {
+    private static List<List<Object>> read(ReadBuilder builder) throws IOException {
+        return binaryRows(builder).stream()
+                .map(row -> PaimonTables.values(row, builder.readType()))
+                .toList();
+    }
+
+    private static List<InternalRow> binaryRows(ReadBuilder builder) throws IOException {
         var serializer = new InternalRowSerializer(builder.readType());
         List<InternalRow> rows = new ArrayList<>();
         builder.newRead()
@@ -176,23 +308,59 @@ class CopyPropertyTest extends SyncTestBase {
         return rows;
     }
 
-    private static List<Long> ids(List<InternalRow> rows, Predicate filter) {
+    private static List<InternalRow> matching(List<InternalRow> rows, Predicate filter) {
         return rows.stream()
                 .filter(filter::test)
-                .map(row -> row.getLong(0))
-                .sorted()
+                .sorted(Comparator.comparingLong(row -> row.getLong(0)))
                 .toList();
     }
 
-    private static int copiesIn(Path target, TestTable source) throws IOException {
-        int copies = 0;
-        try (Stream<Path> walk = Files.walk(target)) {
-            for (Path file : walk.filter(Files::isRegularFile).toList()) {
-                for (FileScanTask task : source.tasks()) {
-                    copies += Files.mismatch(file, Path.of(task.file().location())) < 0 ? 1 : 0;
+    /** Has Paimon rewrite each partition's files, even a single one. */
+    private static void compact(FileStoreTable table) throws Exception {
+        List<CommitMessage> messages = new ArrayList<>();
+        var write = (BaseAppendFileStoreWrite) table.store().newWrite("compactor");
+        try {
+            for (DataSplit split : table.newSnapshotReader().read().dataSplits()) {
+                List<DataFileMeta> after =
+                        write.compactRewrite(split.partition(), split.bucket(), null, split.dataFiles());
+                messages.add(new CommitMessageImpl(
+                        split.partition(),
+                        split.bucket(),
+                        split.totalBuckets(),
+                        DataIncrement.emptyIncrement(),
+                        new CompactIncrement(split.dataFiles(), after, List.of())));
+            }
+        } finally {
+            write.close();
+        }
+        try (var commit = table.newBatchWriteBuilder().newCommit()) {
+            commit.commit(messages);
+        }
+    }
+
+    private static List<RawFile> files(FileStoreTable table) {
+        return table.newSnapshotReader().read().dataSplits().stream()
+                .flatMap(split -> split.convertToRawFiles().orElseThrow().stream())
+                .toList();
+    }
+
+    /** The first id of each live file that is a copy, which the name that Iceberg gives a file's schema shows. */
+    private static Set<Long> copies(FileStoreTable table) throws IOException {
+        Set<Long> firstIds = new TreeSet<>();
+        for (RawFile file : files(table)) {
+            var path = new org.apache.paimon.fs.Path(file.path());
+            assertThat(table.fileIO().getFileSize(path)).isEqualTo(file.fileSize());
+            try (var reader = ParquetFileReader.open(
+                    new LocalInputFile(Path.of(path.toUri().getPath())))) {
+                MessageType schema = reader.getFileMetaData().getSchema();
+                if (schema.getName().equals("table")) {
+                    var first = new ColumnIOFactory()
+                            .getColumnIO(schema)
+                            .getRecordReader(reader.readNextRowGroup(), new GroupRecordConverter(schema));
+                    firstIds.add(first.read().getLong("id", 0));
                 }
             }
         }
-        return copies;
+        return firstIds;
     }
 }

@@ -5,6 +5,7 @@ import dev.lakeferry.source.internal.rows.EqualityKeys;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TableFiles;
 import dev.lakeferry.source.internal.rows.TaskBatch;
+import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;
@@ -59,7 +60,9 @@ public final class IcebergSplitReader implements Closeable {
 
     /** Reads the footer of a split that is one whole Parquet file. */
     public WholeParquetFile parquetFile(IcebergSplit split, ReadSpec read) throws IOException {
-        return new WholeParquetFile(filesFor(split).input(split.tasks().get(0).file()), read, this::cancelled);
+        FileTask task = split.tasks().get(0);
+        return new WholeParquetFile(
+                filesFor(split).input(task.file()), task.constants().keySet(), read, this::cancelled);
     }
 
     /** Runs a read whose failure may quote the table's settings. */

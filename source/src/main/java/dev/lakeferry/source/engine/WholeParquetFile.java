@@ -1,10 +1,13 @@
 package dev.lakeferry.source.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakeferry.source.internal.format.FileReaders;
 import dev.lakeferry.source.internal.format.FileRows;
 import dev.lakeferry.source.internal.format.FileSlice;
 import dev.lakeferry.source.internal.format.ParquetCopy;
 import dev.lakeferry.source.internal.format.ParquetFooter;
+import dev.lakeferry.source.internal.format.ParquetLayout;
 import dev.lakeferry.source.internal.format.Projection;
 import dev.lakeferry.source.internal.format.RowBatch;
 import dev.lakeferry.source.internal.format.RowPositions;
@@ -13,69 +16,63 @@ import dev.lakeferry.source.model.ReadSpec;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
-import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
 
-/** A Parquet file of the source that sync may copy as it is. {@link IcebergSplitReader#parquetFile} opens it. */
+/** A Parquet file of the source that sync may copy with no decoding. {@link IcebergSplitReader#parquetFile} opens it. */
 @Internal
 public final class WholeParquetFile {
-    private static final Set<String> CODECS = Set.of("UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD");
-    private static final Set<String> ENCODINGS =
-            Set.of("PLAIN", "PLAIN_DICTIONARY", "RLE_DICTIONARY", "RLE", "BIT_PACKED");
-    private static final Pattern IDS_AND_MAP_MARKS = Pattern.compile("( \\(MAP_KEY_VALUE\\)| = \\d+)(?=(;| \\{)\\n)");
-
     private final SourceFile file;
     private final ReadSpec read;
     private final BooleanSupplier cancelled;
     private final ParquetFooter footer;
+    private final @Nullable ParquetLayout layout;
 
-    WholeParquetFile(SourceFile file, ReadSpec read, BooleanSupplier cancelled) throws IOException {
+    /** @param constants the ids of the fields whose values the file's partition gives */
+    WholeParquetFile(SourceFile file, Set<Integer> constants, ReadSpec read, BooleanSupplier cancelled)
+            throws IOException {
         this.file = file;
         this.read = read;
         this.cancelled = cancelled;
         this.footer = ParquetFooter.read(file);
+        this.layout = ParquetLayout.of(footer, read.output(), constants);
     }
 
     /**
-     * Whether a reader that finds columns by name and type gets the rows that Iceberg gets by field id.
-     *
-     * @param schema the Parquet schema that this reader expects, as Parquet prints it
+     * Whether there is a copy in which a reader that finds the read's columns by name gets the rows that Iceberg gets by
+     * field id. The other methods need that.
      */
-    public boolean readableAs(String schema) {
-        String columns = columns(footer.schema());
-        return columns.equals(columns(ParquetFooter.schemaOf(read.output())))
-                && IDS_AND_MAP_MARKS
-                        .matcher(columns)
-                        .replaceAll("")
-                        .equals(IDS_AND_MAP_MARKS.matcher(columns(schema)).replaceAll(""))
-                // A reader that sorts NaN last, as Paimon does, would skip a row group whose bounds leave it out.
-                && !footer.mayHideNaN()
-                // No checksum covers a Bloom filter, and a damaged one would make filters lose rows.
-                && footer.chunks().stream().allMatch(chunk -> chunk.getBloomFilterOffset() < 0)
-                && CODECS.containsAll(footer.codecs())
-                && ENCODINGS.containsAll(footer.encodings());
+    public boolean copyable() {
+        return layout != null;
     }
 
-    /** The columns that lack a null count or bounds in some row group. */
+    /** The copy's columns that lack a null count or bounds in some row group. */
     public Set<String> columnsWithPartialStatistics() {
-        return footer.partialStatistics();
+        return requireNonNull(layout).partialStatistics();
     }
 
-    /** Copies the file and checks it on the way. If that gives false, drop the copy and read the file as rows. */
-    public boolean copyTo(SupplierWithException<OutputStream, IOException> target) throws IOException {
-        ParquetCopy.Result result;
+    /**
+     * Copies the file, checks it on the way, and gives the copy's length. Its rows keep their positions. If there is no
+     * length, drop the copy and read the file as rows.
+     */
+    public OptionalLong copyTo(SupplierWithException<OutputStream, IOException> target) throws IOException {
+        ParquetLayout columns = requireNonNull(layout);
+        ParquetCopy copy;
         try (OutputStream out = target.get()) {
-            result = ParquetCopy.copy(file, footer, out, cancelled);
+            copy = columns.unchanged()
+                    ? ParquetCopy.copy(file, footer, out, cancelled)
+                    : ParquetCopy.splice(file, columns, out, cancelled);
         }
-        if (result == ParquetCopy.Result.UNCHECKED) {
+        if (copy.result() == ParquetCopy.Result.UNCHECKED) {
             decode();
         }
-        return result != ParquetCopy.Result.UNSOUND;
+        return copy.result() == ParquetCopy.Result.UNSOUND ? OptionalLong.empty() : OptionalLong.of(copy.bytes());
     }
 
     /** Reads every value and drops it, which shows all the damage that a file with no checksums can show. */
@@ -90,10 +87,5 @@ public final class WholeParquetFile {
                 }
             }
         }
-    }
-
-    /** A printed schema without its first line, which names the message. */
-    private static String columns(String schema) {
-        return schema.substring(schema.indexOf('\n'));
     }
 }

@@ -119,7 +119,7 @@ sealed interface FlatType {
         };
     }
 
-    private static boolean isSigned(@Nullable LogicalTypeAnnotation annotation) {
+    static boolean isSigned(@Nullable LogicalTypeAnnotation annotation) {
         return annotation == null || (annotation instanceof IntLogicalTypeAnnotation integer && integer.isSigned());
     }
 

@@ -1,10 +1,12 @@
 package dev.lakeferry.source.internal.format;
 
+import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
+import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.conf.PlainParquetConfiguration;
@@ -21,21 +23,14 @@ import org.xerial.snappy.Snappy;
 final class ParquetCodecs implements CompressionCodecFactory {
     private final CodecFactory hadoop = new CodecFactory(new PlainParquetConfiguration(), 0);
     private @Nullable ZstdDecompressCtx zstd;
+    private @Nullable ZstdCompressCtx compressor;
 
     @Override
     public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
         return new BytesInputDecompressor() {
             @Override
             public BytesInput decompress(BytesInput compressed, int size) throws IOException {
-                if (codec == CompressionCodecName.UNCOMPRESSED) {
-                    return BytesInput.from(copyOf(compressed));
-                }
-                byte[] page = new byte[size];
-                int length = size == 0 ? 0 : inflate(codec, compressed, page);
-                if (length != size) {
-                    throw new IOException("A page holds %s bytes, not %s.".formatted(length, size));
-                }
-                return BytesInput.from(page);
+                return BytesInput.from(inflate(codec, compressed, size));
             }
 
             @Override
@@ -53,8 +48,32 @@ final class ParquetCodecs implements CompressionCodecFactory {
         return hadoop.getCompressor(codec);
     }
 
+    byte[] inflate(CompressionCodecName codec, BytesInput compressed, int size) throws IOException {
+        if (codec == CompressionCodecName.UNCOMPRESSED) {
+            return copyOf(compressed);
+        }
+        byte[] page = new byte[size];
+        int length = size == 0 ? 0 : inflate(codec, compressed, page);
+        if (length != size) {
+            throw new IOException("A page holds %s bytes, not %s.".formatted(length, size));
+        }
+        return page;
+    }
+
+    /** Compresses a page for a copy, at the level that Paimon writes with. */
+    byte[] zstd(byte[] page) {
+        if (compressor == null) {
+            compressor = new ZstdCompressCtx().setLevel(1);
+        }
+        return compressor.compress(page);
+    }
+
     @Override
     public void release() {
+        if (compressor != null) {
+            compressor.close();
+            compressor = null;
+        }
         if (zstd != null) {
             zstd.close();
             zstd = null;

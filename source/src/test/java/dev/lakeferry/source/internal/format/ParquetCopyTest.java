@@ -34,7 +34,8 @@ class ParquetCopyTest {
 
     private static void assertCopied(TestFile file, Result expected) throws IOException {
         var out = new ByteArrayOutputStream();
-        assertThat(ParquetCopy.copy(file.source(), ParquetFooter.read(file.source()), out, () -> false))
+        assertThat(ParquetCopy.copy(file.source(), ParquetFooter.read(file.source()), out, () -> false)
+                        .result())
                 .isEqualTo(expected);
         assertThat(Arrays.equals(out.toByteArray(), file.bytes())).isTrue();
     }
@@ -76,7 +77,8 @@ class ParquetCopyTest {
             byte[] bytes = whole.clone();
             Arrays.fill(bytes, start, start + 128, (byte) 0);
             var damaged = new TestFile(new InMemoryInputFile(bytes), FileFormat.PARQUET, file.rowCount());
-            assertThat(ParquetCopy.copy(damaged.source(), footer, OutputStream.nullOutputStream(), () -> false))
+            assertThat(ParquetCopy.copy(damaged.source(), footer, OutputStream.nullOutputStream(), () -> false)
+                            .result())
                     .as("zeros from byte %s", start)
                     .isEqualTo(Result.UNSOUND);
         }

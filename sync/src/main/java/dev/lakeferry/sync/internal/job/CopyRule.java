@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.iceberg.FileFormat;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.format.parquet.ParquetSchemaConverter;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.BucketMode;
 
@@ -23,12 +22,14 @@ final class CopyRule {
     private static final Pattern SHAPES_FILES = Pattern.compile(
             "(file\\.(compression|block-size|suffix)|file-index\\.|parquet\\.|metadata\\.iceberg\\.|data-file\\.|target-file-size).*");
 
+    private final ReadSpec read;
     private final TableSchema schema;
     private final TargetPartitions partitions;
     private final boolean targetTakesCopies;
 
     CopyRule(ReadSpec read, TableSchema schema) {
         Map<String, String> options = schema.options();
+        this.read = read;
         this.schema = schema;
         this.partitions = new TargetPartitions(read, schema);
         this.targetTakesCopies = !read.filtered()
@@ -39,18 +40,21 @@ final class CopyRule {
 
     /** What the manifest can tell. */
     boolean mayCopy(FileTask task) {
+        return task.liveUnder().isEmpty() && mayCopyIgnoringPositionDeletes(task);
+    }
+
+    /** A copy keeps the file's row order, so a deletion vector on it can name the same positions. */
+    boolean mayCopyIgnoringPositionDeletes(FileTask task) {
         return targetTakesCopies
                 && task.file().format() == FileFormat.PARQUET
                 && task.file().bytes() >= SMALLEST
-                && task.liveUnder().isEmpty()
-                && task.deadUnder() == null
+                && task.wholeButForPositionDeletes()
                 && partitions.of(task) != null;
     }
 
     /** What takes the footer: Iceberg finds each column by its id, and Paimon the same one by its name and type. */
     boolean fits(WholeParquetFile file) {
-        return file.readableAs(ParquetSchemaConverter.convertToParquetMessageType(schema.logicalRowType())
-                .toString());
+        return file.copyable() && NaturalColumns.match(read, schema);
     }
 
     TargetPartitions partitions() {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.fs.Path;
@@ -49,13 +50,14 @@ final class FileCopier implements Closeable {
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
                 .newPath();
         try {
-            if (!file.copyTo(() -> table.fileIO().newOutputStream(path, false))) {
+            OptionalLong length = file.copyTo(() -> table.fileIO().newOutputStream(path, false));
+            if (length.isEmpty()) {
                 table.fileIO().deleteQuietly(path);
                 return null;
             }
             DataFileMeta meta = FileMetaUtils.constructFileMeta(
                     path.getName(),
-                    task.file().bytes(),
+                    length.getAsLong(),
                     path,
                     FileMetaUtils.createSimpleStatsExtractor(
                             withoutStatistics(table, file.columnsWithPartialStatistics()), "parquet"),
