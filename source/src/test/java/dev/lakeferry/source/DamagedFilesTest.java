@@ -126,12 +126,31 @@ class DamagedFilesTest {
         signAs("impala version 4.4.0", pathOf(deletes));
         assertThat(read(table)).hasSize(18).isEqualTo(rows);
 
+        DataFile data = table.tasks().get(0).file();
         Files.write(
-                pathOf(deletes),
-                Files.readAllBytes(pathOf(
-                        table.equalityDeletes(table.range(0, 3, "old"), "id").get(0))));
-        signAs("impala version 4.4.0", pathOf(deletes));
-        assertRefused(table, deletes, "bytes, but its manifest says " + deletes.fileSizeInBytes());
+                pathOf(data),
+                Files.readAllBytes(
+                        pathOf(table.write(table.range(0, 3, "other")).get(0))));
+        signAs("impala version 4.4.0", pathOf(data));
+        assertRefused(table, data, "bytes, but its manifest says " + data.fileSizeInBytes());
+    }
+
+    @Test
+    void everyKeyOfImpalasEqualityDeleteCountsThoughFewerAreListed() throws IOException {
+        TestTable table = TestTable.orders(folder);
+        table.append(0, 10);
+        DeleteFile written =
+                table.equalityDeletes(table.range(0, 2, "old"), "id").get(0);
+        signAs("impala version 4.4.0", pathOf(written));
+        table.delta(
+                List.of(),
+                List.of(FileMetadata.deleteFileBuilder(table.table().spec())
+                        .copy(written)
+                        .ofEqualityDeletes(1)
+                        .withRecordCount(1)
+                        .build()));
+
+        assertThat(read(table)).hasSize(8);
     }
 
     @Test

@@ -86,7 +86,8 @@ final class GenericFiles {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        if (rows != file.recordCount()) {
+        // Impala has listed fewer keys than its equality deletes hold, and Iceberg applies them all.
+        if (rows < file.recordCount() || (rows > file.recordCount() && file instanceof DataFile)) {
             throw refuse(file, "it gives %s rows, where the manifest has %s".formatted(rows, file.recordCount()), null);
         }
     }

@@ -7,6 +7,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
@@ -38,6 +39,7 @@ public final class SourceFile {
     private final long listedBytes;
     private StoredFile listed;
     private long foundBytes;
+    private boolean equalityKeys;
     private boolean storeFailed;
 
     public SourceFile(String table, FileIO io, StoredFile listed) {
@@ -53,6 +55,12 @@ public final class SourceFile {
         return listed;
     }
 
+    /** Says that this is an equality delete that is read to its end, so that no position is worked out from its count. */
+    public SourceFile asEqualityKeys() {
+        equalityKeys = true;
+        return this;
+    }
+
     /** Slices tile the length in the manifest, so the last one takes whatever lies beyond it. */
     long sliceOffset(long offset) {
         return Math.min(offset, listedBytes - 1);
@@ -60,34 +68,43 @@ public final class SourceFile {
 
     /**
      * Runs the first read of this file. Impala has listed sound Parquet files with a wrong length, so a file that it wrote is opened
-     * once more at its real length. It must still have the listed row count.
+     * once more at its real length. It must still have the listed row count, unless it holds {@link #asEqualityKeys keys}.
      */
     <T> T opening(SupplierWithException<T, IOException> open) throws IOException {
         try {
             return open.get();
         } catch (Refusal e) {
-            var found = new StoredFile(listed.path(), listed.format(), foundBytes, listed.rows(), listed.sequence());
-            if (found.equals(listed)
-                    || found.format() != FileFormat.PARQUET
-                    || !new SourceFile(table, io, found).isImpalas()) {
+            if (foundBytes == listed.bytes() || listed.format() != FileFormat.PARQUET) {
                 throw e;
             }
-            listed = found;
+            long rows = new SourceFile(table, io, found(listed.rows()))
+                    .rowsIfImpalas()
+                    .orElseThrow(() -> e);
+            if (rows != listed.rows() && !equalityKeys) {
+                throw e;
+            }
+            listed = found(rows);
             storeFailed = false;
             return open.get();
         }
     }
 
-    private boolean isImpalas() throws IOException {
+    private StoredFile found(long rows) {
+        return new StoredFile(listed.path(), listed.format(), foundBytes, rows, listed.sequence());
+    }
+
+    private OptionalLong rowsIfImpalas() throws IOException {
         try (SeekableInputStream stream = newStream()) {
             return reading(() -> {
-                try (ParquetFileReader reader = ParquetInput.open(stream, this)) {
+                try (ParquetFileReader reader = new ParquetInput(stream, listed.bytes()).open()) {
                     return String.valueOf(reader.getFileMetaData().getCreatedBy())
-                            .startsWith("impala version ");
+                                    .startsWith("impala version ")
+                            ? OptionalLong.of(reader.getRecordCount())
+                            : OptionalLong.empty();
                 }
             });
         } catch (Refusal e) {
-            return false;
+            return OptionalLong.empty();
         }
     }
 

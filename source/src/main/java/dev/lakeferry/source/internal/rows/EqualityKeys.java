@@ -58,7 +58,7 @@ public final class EqualityKeys {
 
     private static void read(TableFiles files, StoredFile file, Schema columns, KeyAction action) throws IOException {
         Fingerprint key = fingerprint(columns);
-        files.forEach(file, columns, (row, position) -> {
+        files.forEach(files.input(file).asEqualityKeys(), columns, (row, position) -> {
             key.take(row);
             action.accept(key.high(), key.low());
         });

@@ -85,6 +85,12 @@ public final class TableFiles {
 
     FileRows open(FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
             throws IOException {
+        return open(input(task.file()), task, schema, time, pruning, wanted);
+    }
+
+    private FileRows open(
+            SourceFile file, FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
+            throws IOException {
         Map<Integer, @Nullable Object> constants = new HashMap<>();
         task.constants().forEach((id, bytes) -> {
             Type type = schema.findType(id);
@@ -92,11 +98,10 @@ public final class TableFiles {
                 constants.put(id, partitionValue(type, bytes));
             }
         });
-        StoredFile file = task.file();
         return FileReaders.open(
-                new FileSlice(input(file), task.start(), task.length(), constants),
+                new FileSlice(file, task.start(), task.length(), constants),
                 new Projection(TableColumnNames.of(schema, table), mapping, time, pruning, () -> unmapped = true),
-                wanted.getLongCardinality() == file.rows() ? RowPositions.ALL : new BitmapPositions(wanted));
+                wanted.getLongCardinality() == task.file().rows() ? RowPositions.ALL : new BitmapPositions(wanted));
     }
 
     /** Iceberg would take the days of a date that has since become a timestamp for its microseconds. */
@@ -116,12 +121,18 @@ public final class TableFiles {
 
     /** Every row of a delete file. */
     void forEach(StoredFile file, Schema schema, RowAction action) throws IOException {
+        forEach(input(file), schema, action);
+    }
+
+    /** Every row of a delete file. */
+    void forEach(SourceFile input, Schema schema, RowAction action) throws IOException {
+        StoredFile file = input.listed();
         var task = FileTask.whole(FileTask.Side.LOADED, file, Map.of(), List.of(), null);
         RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, file.rows());
         // Opened even if it is listed as empty, since opening is what checks the count. Hive leaves files with no
         // bytes.
         if (file.rows() > 0 || file.bytes() > 0) {
-            forEach(open(task, schema, TimeMapping.MICROS, Expressions.alwaysTrue(), all), action);
+            forEach(open(input, task, schema, TimeMapping.MICROS, Expressions.alwaysTrue(), all), action);
         }
     }
 
