@@ -82,7 +82,11 @@ class AfterCommitTest extends SinkTestBase {
     void aBatchJobMarksWhatItWrote() throws Exception {
         PaimonTable table = create("partition=p");
         batch(PaimonSink.forTable(table), "a,1");
-        batch(PaimonSink.forTable(table).jobOption("partition.end-input-to-done", "true"), "b,1 c,1");
+        batch(
+                PaimonSink.forTable(table)
+                        .jobOption("partition.end-input-to-done", "true")
+                        .jobOption("partition.mark-done-action", "SUCCESS-FILE, success-file,"),
+                "b,1 c,1");
 
         assertThat(done()).containsExactly("p=b", "p=c");
     }

@@ -77,7 +77,7 @@ class BeforeCommitTest extends SinkTestBase {
     @ValueSource(
             strings = {
                 "bucket=3 changelog-producer=lookup precommit-compact=true",
-                "bucket=-1 local-merge-buffer-size=1mb"
+                "bucket=-1 local-merge-buffer-size=1kb"
             })
     void mergingLosesNoChangeThroughRestores(String options) throws Exception {
         PaimonTable table = create("primary-key=p,k partition=p " + options);

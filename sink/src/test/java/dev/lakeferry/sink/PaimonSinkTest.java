@@ -12,6 +12,7 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Histogram;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.table.data.RowData;
 import org.apache.paimon.fs.local.LocalFileIO;
@@ -22,6 +23,7 @@ import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PaimonSinkTest extends SinkTestBase {
 
@@ -137,6 +139,11 @@ class PaimonSinkTest extends SinkTestBase {
             precommit-compact=yes                       | 'yes' for key 'precommit-compact'
             partition=p partition.idle-time-to-done=day | 'day' for key 'partition.idle-time-to-done'
             partition.mark-done-action.mode=event-time  | Give process-time or watermark
+            partition.end-input-to-done=ja              | 'ja' for key 'partition.end-input-to-done'
+            partition.idle-time-to-report-statistic=x   | 'x' for key 'partition.idle-time-to-report-statistic'
+            cross-partition-upsert.index-ttl=soon       | 'soon' for key 'cross-partition-upsert.index-ttl'
+            cross-partition-upsert.index-ttl=0s         | keep keys for ever
+            clustering.strategy=spiral                  | Give auto, order, zorder or hilbert
             lakeferry.fast-paths=off                    | Give true or false
             sink.parallelism=many                       | sink.parallelism=many
             """)
@@ -144,6 +151,39 @@ class PaimonSinkTest extends SinkTestBase {
         PaimonTable table = createUnchecked(options);
 
         assertThatThrownBy(() -> graph(PaimonSink.forTable(table), "")).hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            partition.mark-done-action=sucess-file    | The nearest is 'success-file'
+            partition.mark-done-action=http-report    | partition.mark-done-action.http.url
+            partition.mark-done-action=done-partition | without metastore
+            partition.mark-done-action=custom         | partition.mark-done-action.custom.class
+            partition.timestamp-formatter=yyyy-bb     | partition.timestamp-formatter=yyyy-bb
+            """)
+    void aMarkThatCouldNeverBeMadeIsRefusedWhenTheJobIsBuilt(String option, String message) throws Exception {
+        PaimonTable table = createUnchecked("partition=p partition.idle-time-to-done=1h " + option);
+
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(table), "")).hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "primary-key=k partition=p local-merge-buffer-size=1mb changelog-producer=input precommit-compact=true",
+                "clustering.columns=v"
+            })
+    void everyOperatorHasAUidWhereTheJobForbidsGeneratedOnes(String options) {
+        var env = env(
+                2, "pipeline.auto-generate-uids=false execution.checkpointing.interval= execution.runtime-mode=BATCH");
+        env.fromData(Rows.parse("a,1"), Rows.TYPE_INFO)
+                .uid("rows")
+                .sinkTo(PaimonSink.forTable(create(options)).build());
+
+        assertThat(env.getStreamGraph().getStreamNodes())
+                .extracting(StreamNode::getTransformationUID)
+                .hasSizeGreaterThan(7)
+                .doesNotContainNull();
     }
 
     @Test

@@ -49,7 +49,7 @@ enum TableKind {
     JOINED_CHANGELOG(true, "primary-key=k bucket=3 changelog-producer=input precommit-compact=true"),
     JOINED_LOOKUP_CHANGELOG(true, "primary-key=k bucket=3 changelog-producer=lookup precommit-compact=true"),
     LOCAL_MERGE(true, "primary-key=k bucket=2 changelog-producer=input local-merge-buffer-size=1mb"),
-    CLUSTERED(Run.BATCH, "clustering.columns=v"),
+    CLUSTERED(Run.BATCH, "clustering.columns=v sink.parallelism=2"),
     Z_ORDERED(Run.BATCH, "clustering.columns=v,k sink.parallelism=1"),
     ROW_TRACKING(false, "row-tracking.enabled=true compaction.min.file-num=2"),
     DATA_EVOLUTION(false, "row-tracking.enabled=true data-evolution.enabled=true");

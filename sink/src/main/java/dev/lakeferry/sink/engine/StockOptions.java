@@ -5,6 +5,7 @@ import static org.apache.paimon.options.ConfigOptions.key;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.ConfigOption;
@@ -47,6 +48,13 @@ public final class StockOptions {
             SAMPLE_FACTOR,
             INDEX_MEMORY);
 
+    /** Paimon's core declares these, and leaves it to a sink's tasks to read them. */
+    private static final List<ConfigOption<?>> OF_THE_CORE = List.of(
+            CoreOptions.CROSS_PARTITION_UPSERT_INDEX_TTL,
+            CoreOptions.LOCAL_MERGE_BUFFER_SIZE,
+            CoreOptions.PARTITION_IDLE_TIME_TO_REPORT_STATISTIC,
+            CoreOptions.PARTITION_MARK_DONE_WHEN_END_INPUT);
+
     /** These tune operators that only the stock sink has. They change no row. */
     public static final List<String> PASSED_OVER = List.of(
             "changelog.precommit-compact.buffer-size",
@@ -81,13 +89,21 @@ public final class StockOptions {
     /** Refuses a value that a task would fail to parse. */
     static void check(String table, Map<String, String> typed) {
         Options options = Options.fromMap(typed);
-        for (ConfigOption<?> option : OBEYED) {
+        for (ConfigOption<?> option :
+                Stream.concat(OBEYED.stream(), OF_THE_CORE.stream()).toList()) {
             try {
                 var unused = options.get(option);
             } catch (IllegalArgumentException e) {
                 throw new IllegalArgumentException(
                         "Cannot write %s. %s Correct it, or remove the option.".formatted(table, e.getMessage()), e);
             }
+        }
+        if (options.getOptional(CoreOptions.CROSS_PARTITION_UPSERT_INDEX_TTL)
+                .filter(ttl -> ttl.toMillis() == 0)
+                .isPresent()) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s with a cross-partition-upsert.index-ttl of 0: every key would be forgotten at once. Remove the option to keep keys for ever."
+                            .formatted(table));
         }
     }
 }

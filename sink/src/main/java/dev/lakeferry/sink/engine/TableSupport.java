@@ -132,6 +132,12 @@ public final class TableSupport {
                 StockOptions.MARK_DONE_MODE.key(),
                 "(?i)process[-_]time|watermark",
                 "process-time or watermark");
+        requireValue(
+                table,
+                options,
+                CoreOptions.CLUSTERING_STRATEGY.key(),
+                "(?i)auto|none|order|zorder|hilbert",
+                "auto, order, zorder or hilbert");
         StockOptions.check(table, options);
         Optional<String> binary = binaryPartitionColumn(schema);
         if (binary.isPresent() && CoreOptions.fromMap(options).legacyPartitionName()) {

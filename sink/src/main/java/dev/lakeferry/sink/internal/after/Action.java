@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * checkpoint's files, keeps what is owed, and says when it is due. The committer's instance then does it.
  */
 interface Action extends AutoCloseable {
+    /** Refuses, when the job is built, options with which every chore would fail. */
+    default void check() {}
+
     /** Takes back one that {@link #owed} gave before a restore. */
     void resume(Chore chore, long now);
 

@@ -34,6 +34,11 @@ public final class ChorePlanner {
         }
     }
 
+    /** A chore that cannot succeed would restart the job for ever, perhaps days after its start. */
+    public void check() {
+        actions.values().forEach(Action::check);
+    }
+
     public boolean isIdle() {
         return actions.isEmpty();
     }

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.after;
 
+import dev.lakeferry.common.Names;
 import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.StockOptions;
 import dev.lakeferry.sink.internal.state.Chore;
@@ -7,10 +8,15 @@ import dev.lakeferry.sink.internal.state.Committable;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.flink.util.IOUtils;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.fs.Path;
@@ -20,6 +26,7 @@ import org.apache.paimon.partition.actions.PartitionMarkDoneAction;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.utils.PartitionPathUtils;
+import org.apache.paimon.utils.StringUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,6 +62,42 @@ final class MarkDone implements Action {
                 && (checkpointed
                         ? options.contains(StockOptions.IDLE_TIME_TO_DONE)
                         : options.get(CoreOptions.PARTITION_MARK_DONE_WHEN_END_INPUT));
+    }
+
+    /** Makes Paimon's actions and closes them again. A custom one may need a task's class loader, so it is not made. */
+    @Override
+    public void check() {
+        List<String> known = Stream.of(CoreOptions.PartitionMarkDoneAction.values())
+                .map(Object::toString)
+                .toList();
+        for (String action : actions()) {
+            try {
+                if (!known.contains(action)) {
+                    throw new IllegalArgumentException(
+                            "It is not one of %s.%s".formatted(known, Names.hint(action, known)));
+                }
+                if (!action.equals("custom")) {
+                    create(List.of(action)).forEach(IOUtils::closeQuietly);
+                } else if (StringUtils.isNullOrWhitespaceOnly(
+                        table.coreOptions().partitionMarkDoneCustomClass())) {
+                    throw new IllegalArgumentException("It needs partition.mark-done-action.custom.class.");
+                }
+            } catch (RuntimeException e) {
+                throw new IllegalArgumentException(
+                        "Cannot mark partitions of %s done with partition.mark-done-action=%s. %s"
+                                .formatted(table.name(), action, e.getMessage()),
+                        e);
+            }
+        }
+        String formatter = table.coreOptions().partitionTimestampFormatter();
+        try {
+            var unused = DateTimeFormatter.ofPattern(Objects.requireNonNullElse(formatter, ""), Locale.ROOT);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "Cannot mark partitions of %s done with partition.timestamp-formatter=%s. %s. Give a pattern such as yyyyMMdd."
+                            .formatted(table.name(), formatter, e.getMessage()),
+                    e);
+        }
     }
 
     /** The time for which the job was down is no sign that a partition has all its rows. */
@@ -99,8 +142,7 @@ final class MarkDone implements Action {
     @Override
     public void run(Chore chore, String job) throws Exception {
         if (marks == null) {
-            marks = PartitionMarkDoneAction.createActions(
-                    Thread.currentThread().getContextClassLoader(), table, table.coreOptions());
+            marks = create(actions());
         }
         for (PartitionMarkDoneAction mark : marks) {
             mark.markDone(chore.subject());
@@ -120,6 +162,23 @@ final class MarkDone implements Action {
         if (marks != null) {
             marks.forEach(IOUtils::closeQuietly);
         }
+    }
+
+    private List<String> actions() {
+        return Stream.of(options.get(CoreOptions.PARTITION_MARK_DONE_ACTION).split(",", -1))
+                .map(action -> action.strip().toLowerCase(Locale.ROOT).replace('_', '-'))
+                .filter(action -> !action.isEmpty())
+                .distinct()
+                .toList();
+    }
+
+    private List<PartitionMarkDoneAction> create(List<String> actions) {
+        Map<String, String> chosen = new HashMap<>(options.toMap());
+        chosen.put(CoreOptions.PARTITION_MARK_DONE_ACTION.key(), String.join(",", actions));
+        return actions.isEmpty()
+                ? List.of()
+                : PartitionMarkDoneAction.createActions(
+                        Thread.currentThread().getContextClassLoader(), table, CoreOptions.fromMap(chosen));
     }
 
     private long time(@Nullable Long watermark, long now) {

@@ -40,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class LocalMerge {
+    /** Paimon's buffers do not start with less. */
+    public static final long FEWEST_PAGES = 3;
+
     private final Consumer<BinaryRow> out;
     private final Projection key;
     private final LocalMerger buffer;
@@ -127,7 +130,8 @@ public final class LocalMerge {
         CoreOptions options = CoreOptions.fromMap(schema.options());
         MergeFunction<KeyValue> merge =
                 PrimaryKeyTableUtils.createMergeFunctionFactory(schema).create();
-        var memory = new HeapMemorySegmentPool(options.localMergeBufferSize(), options.pageSize());
+        var memory = new HeapMemorySegmentPool(
+                Math.max(options.localMergeBufferSize(), FEWEST_PAGES * options.pageSize()), options.pageSize());
         var sequence = UserDefinedSeqComparator.create(type, options);
         if (type.getFields().stream()
                 .allMatch(field -> key.contains(field.name()) || BinaryRow.isInFixedLengthPart(field.type()))) {

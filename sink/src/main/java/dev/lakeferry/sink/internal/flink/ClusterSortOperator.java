@@ -3,6 +3,7 @@ package dev.lakeferry.sink.internal.flink;
 import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.sink.internal.before.ClusterKey;
+import dev.lakeferry.sink.internal.before.LocalMerge;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import java.io.IOException;
 import java.util.stream.IntStream;
@@ -44,7 +45,7 @@ final class ClusterSortOperator extends TableOperator<WriterInput, WriterInput> 
                 RowType.of(Stream.concat(key.type().getFieldTypes().stream(), Stream.of(DataTypes.BYTES()))
                         .toArray(DataType[]::new)),
                 IntStream.range(0, key.type().getFieldCount()).toArray(),
-                options.writeBufferSize(),
+                Math.max(options.writeBufferSize(), LocalMerge.FEWEST_PAGES * options.pageSize()),
                 options.pageSize(),
                 options.localSortMaxNumFileHandles(),
                 BucketWriters.spillCompression(options),

@@ -27,14 +27,16 @@ final class ClusterTopology {
         DataStream<WriterInput> sample = SinkTopology.beside(
                         rows,
                         rows.transform(
-                                "Sample",
-                                WriterInput.TYPE,
-                                new ClusterSampleOperator(plan, ClusterSampleOperator.Input.ROWS, size)))
+                                        "Sample",
+                                        WriterInput.TYPE,
+                                        new ClusterSampleOperator(plan, ClusterSampleOperator.Input.ROWS, size))
+                                .uid("sample"))
                 .global()
                 .transform(
                         "Merge samples",
                         WriterInput.TYPE,
                         new ClusterSampleOperator(plan, ClusterSampleOperator.Input.SAMPLES, size))
+                .uid("merge-samples")
                 .forceNonParallel();
         // The rows must wait on disk until the sample is drawn, even in a job whose other exchanges are pipelined.
         var stored = new DataStream<>(
@@ -44,9 +46,11 @@ final class ClusterTopology {
         DataStream<WriterInput> ranges = sample.broadcast()
                 .connect(stored)
                 .transform("Choose ranges", WriterInput.TYPE, new ClusterRangeOperator(plan))
+                .uid("choose-ranges")
                 .partitionCustom(ClusterRangeOperator.toWriters(), row -> row);
         return options.get(StockOptions.SORT_IN_CLUSTER)
                 ? ranges.transform("Sort", WriterInput.TYPE, new ClusterSortOperator(plan))
+                        .uid("sort")
                         .forward()
                 : ranges;
     }

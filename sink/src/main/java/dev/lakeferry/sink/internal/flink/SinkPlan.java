@@ -12,6 +12,7 @@ import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.engine.WriteMode;
+import dev.lakeferry.sink.internal.after.ChorePlanner;
 import dev.lakeferry.sink.internal.commit.RestoreGate;
 import dev.lakeferry.sink.internal.row.PaimonTypes;
 import java.io.IOException;
@@ -45,7 +46,7 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
     private static final Logger LOG = LoggerFactory.getLogger(SinkPlan.class);
 
     /** Creates the table if that was asked for, and refuses what the sink cannot honour. */
-    static SinkPlan resolve(SinkSettings settings, RowType rowType) throws IOException {
+    static SinkPlan resolve(SinkSettings settings, RowType rowType, boolean checkpointed) throws IOException {
         TableAccess access = settings.table();
         SinkSettings.Keys keys = settings.create();
         if (keys != null && !access.exists()) {
@@ -70,6 +71,7 @@ public record SinkPlan(SinkSettings settings, RowType rowType, TableSchema schem
             PaimonColumns.requireReadable(access.toString(), schema.toSchema());
             open.requireAtomicCommits();
             requireWholeOverwrite(settings, schema);
+            new ChorePlanner(open.table().copy(schema), checkpointed, System::currentTimeMillis).check();
             TableNotes.log(access.toString(), stored, schema);
             Long latest = open.table().snapshotManager().latestSnapshotId();
             return new SinkPlan(settings, rowType, schema, open.id(), latest == null ? 0 : latest);

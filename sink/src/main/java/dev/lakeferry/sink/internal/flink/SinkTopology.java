@@ -26,6 +26,7 @@ import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
@@ -40,6 +41,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataTypeQueryable;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.utils.MathUtils;
 
 /**
  * Lays out the operators around the writer and the committer, when Flink asks {@code PaimonSink} for them:
@@ -62,7 +65,8 @@ public final class SinkTopology {
     public static SinkPlan plan(SinkSettings settings, DataStream<?> input) {
         requireSupported(settings, input.getExecutionEnvironment());
         try {
-            SinkPlan plan = SinkPlan.resolve(settings, rowType(settings, input));
+            SinkPlan plan = SinkPlan.resolve(
+                    settings, rowType(settings, input), isCheckpointed(input.getExecutionEnvironment()));
             var unused = new RowRouter(plan.rowType(), plan.schema());
             return plan;
         } catch (IOException e) {
@@ -77,13 +81,19 @@ public final class SinkTopology {
                 1, configure(sink, plan, input.getExecutionEnvironment()).getParallelism());
         boolean batch = isBatch(input.getExecutionEnvironment());
         Placement placement = plan.placement(batch, writers);
-        DataStream<WriterInput> rows = beside(
-                input,
-                input.map(new Encode<>(plan, placement, converter), WriterInput.TYPE)
-                        .name("Encode"));
+        var encoded = input.map(new Encode<>(plan, placement, converter), WriterInput.TYPE)
+                .name("Encode");
+        // Savepoints know it by its generated id, and Flink will not chain a finished source to an operator that is
+        // new.
+        if (!input.getExecutionEnvironment().getConfiguration().get(PipelineOptions.AUTO_GENERATE_UIDS)) {
+            encoded.uid("encode");
+        }
+        DataStream<WriterInput> rows = beside(input, encoded);
         if (LocalMerge.isOn(plan.schema())) {
             rows = beside(
-                    rows, rows.transform("Merge rows", WriterInput.TYPE, new LocalMergeOperator(plan, placement)));
+                    rows,
+                    rows.transform("Merge rows", WriterInput.TYPE, new LocalMergeOperator(plan, placement))
+                            .uid("merge-rows"));
         }
         boolean assigned = KeyAssigner.isNeeded(RowRouter.mode(plan.schema()));
         if (assigned) {
@@ -114,17 +124,21 @@ public final class SinkTopology {
         return operator;
     }
 
+    private static boolean isCheckpointed(StreamExecutionEnvironment env) {
+        return env.getCheckpointConfig().isCheckpointingEnabled() && !isBatch(env);
+    }
+
     private static boolean isBatch(StreamExecutionEnvironment env) {
         return env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
     }
 
     public static DataStream<CommittableMessage<Committable>> beforeCommitter(
             SinkPlan plan, DataStream<CommittableMessage<WriteResult>> written) {
-        StreamExecutionEnvironment env = written.getExecutionEnvironment();
-        boolean checkpointed = env.getCheckpointConfig().isCheckpointingEnabled() && !isBatch(env);
+        boolean checkpointed = isCheckpointed(written.getExecutionEnvironment());
         var files = FileMerger.isOn(plan.schema())
                 ? written.partitionCustom((Partitioner<Integer>) Math::floorMod, MergeFilesOperator.groups(plan))
                         .transform("Merge files", written.getType(), new MergeFilesOperator(plan))
+                        .uid("merge-files")
                 : written;
         return files.global()
                 .transform(
@@ -141,6 +155,10 @@ public final class SinkTopology {
             SinkPlan plan, DataStream<WriterInput> rows, int writers) {
 
         Integer assigners = plan.options().dynamicBucketAssignerParallelism();
+        if (RowRouter.mode(plan.schema()) == BucketMode.KEY_DYNAMIC) {
+            // Each assigner fills a bucket of its own.
+            assigners = MathUtils.max(assigners, plan.options().dynamicBucketInitialBuckets());
+        }
         return rows.partitionCustom(RowRouter.toNextTask(plan.schema()), row -> row)
                 .transform("Assign buckets", WriterInput.TYPE, new BucketAssignerOperator(plan))
                 .uid(SinkStates.GATE)

@@ -46,7 +46,8 @@ public final class ExactOptions {
             Map.entry("partition.idle-time-to-report-statistic", "0 ?[a-z]*"),
             Map.entry("precommit-compact", "false"),
             Map.entry("row-tracking.enabled", "false"),
-            Map.entry("sink.clustering.by-columns", "")));
+            Map.entry("sink.clustering.by-columns", ""),
+            Map.entry("sink.savepoint.auto-tag", "false")));
 
     private ExactOptions() {}
 
