@@ -4,6 +4,7 @@ import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.sync.internal.table.NewTarget;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SourceLag;
@@ -12,6 +13,7 @@ import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.internal.table.TargetState;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -78,6 +80,42 @@ final class StatusCheck {
                 target.duplicates(),
                 problem,
                 note);
+    }
+
+    /** Also of a table whose target is yet to be made. */
+    static SyncStatus of(SyncRequest request) throws IOException {
+        try (TableLoader source = request.source().open()) {
+            if (!request.target().exists()) {
+                return ofMissing(request, source.load());
+            }
+            try (OpenTable target = request.target().load()) {
+                return of(request, source, target);
+            }
+        }
+    }
+
+    private static SyncStatus ofMissing(SyncRequest request, Table source) {
+        var history = new SnapshotHistory(source, request.typed().branch());
+        Snapshot head = history.head();
+        String problem = null;
+        try {
+            SyncSetup.checkFlags(request);
+            var unused = NewTarget.of(request, source, 1);
+        } catch (Refusal | IllegalArgumentException e) {
+            problem = e.getMessage();
+        }
+        SourceLag lag = SourceLag.of(source, history, null, head);
+        return new SyncStatus(
+                head == null ? null : Long.valueOf(head.snapshotId()),
+                false,
+                null,
+                null,
+                false,
+                lag.snapshots(),
+                Duration.ofMillis(lag.millis()),
+                0,
+                problem,
+                null);
     }
 
     /** Why a target that nobody else has changed does not read as the snapshot that it records; null if it does. */

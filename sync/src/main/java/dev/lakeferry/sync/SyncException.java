@@ -11,6 +11,10 @@ import org.apache.flink.annotation.PublicEvolving;
 public final class SyncException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    SyncException(String line) {
+        super(line);
+    }
+
     SyncException(Exception withoutSecrets) {
         super(Failures.line(withoutSecrets), withoutSecrets);
     }

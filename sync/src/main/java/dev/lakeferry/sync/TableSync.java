@@ -29,6 +29,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -58,11 +59,11 @@ public final class TableSync {
     private final @Nullable Integer parallelism;
     private final @Nullable TakeOver takeOver;
 
-    private TableSync(SyncRequest request, Builder builder) {
+    TableSync(SyncRequest request, Jobs jobs, @Nullable TakeOver takeOver) {
         this.request = request;
-        this.flink = new Configuration(builder.flink);
-        this.parallelism = builder.parallelism;
-        this.takeOver = builder.takeOver;
+        this.flink = new Configuration(jobs.flink());
+        this.parallelism = jobs.parallelism();
+        this.takeOver = takeOver;
     }
 
     /**
@@ -81,6 +82,35 @@ public final class TableSync {
     /** Starts a job that follows the source until it is cancelled. A metadata file never changes, so there it ends. */
     public SyncJob follow() {
         return start(request.source().fixed() ? request.withOnce() : request);
+    }
+
+    /** Tells what a sync would do, and what would stop it. It reads only metadata, and writes nothing. */
+    public TablePlan plan() {
+        return guarded(() -> planned().plan());
+    }
+
+    /** As {@link #plan}, but a job also searches the source for duplicate and null keys. */
+    public TablePlan planCheckingKeys() {
+        return guarded(() ->
+                PlanCheck.withKeysChecked(jobs().reading(), List.of(planned())).get(0));
+    }
+
+    /**
+     * The cut-over: catches up, verifies, lets go of both tables, and marks the target so that no sync writes it again. It
+     * fails, with nothing detached, if the tables differ or the source moves meanwhile.
+     *
+     * @return the comparison that it rests on; empty if the target was detached before
+     */
+    public Optional<VerifyResult> detach() {
+        return guarded(() -> {
+            String name = request.source().toString();
+            TableOutcome<VerifyResult> outcome = requireNonNull(
+                    new CutOver(jobs(), Map.of(name, request), Map.of()).run().get(name));
+            if (outcome.kind() == TableOutcome.Kind.FAILED) {
+                throw new SyncException(String.valueOf(outcome.message()));
+            }
+            return Optional.ofNullable(outcome.result());
+        });
     }
 
     /** Tells how far the target is behind, with no Flink job. */
@@ -107,6 +137,18 @@ public final class TableSync {
     @Override
     public String toString() {
         return "%s into %s".formatted(request.source(), request.target());
+    }
+
+    private Jobs jobs() {
+        return new Jobs(flink, parallelism);
+    }
+
+    private PlanCheck planned() throws IOException {
+        return PlanCheck.of(
+                request,
+                new Jobs(flink, parallelism == null ? tableParallelism() : parallelism)
+                        .reading()
+                        .getParallelism());
     }
 
     private VerifyResult verify(ComparedTable.Reader reader) {
@@ -148,6 +190,8 @@ public final class TableSync {
     private <T> T guarded(Callable<T> call) {
         try {
             return call.call();
+        } catch (SyncException e) {
+            throw e;
         } catch (Exception e) {
             throw new SyncException(request.hideSecrets(e));
         }
@@ -307,7 +351,7 @@ public final class TableSync {
             return this;
         }
 
-        private static Duration checked(String flag, Duration between) {
+        static Duration checked(String flag, Duration between) {
             if (between.compareTo(Duration.ofMillis(1)) < 0 || between.toDays() > 365) {
                 throw new IllegalArgumentException("%s takes a time from 1ms to 365d, not %s".formatted(flag, between));
             }
@@ -368,6 +412,35 @@ public final class TableSync {
 
         /** Opens nothing yet. A table's name that cannot be one is a {@link SyncException}. */
         public TableSync build() {
+            check();
+            try {
+                SyncRequest request = request(
+                        inCatalog(source, sourceSettings)
+                                ? TableAddress.inCatalog(source, sourceSettings)
+                                : TableAddress.at(source, sourceSettings),
+                        inCatalog(target, targetSettings)
+                                ? TableAccess.catalog(targetSettings, target)
+                                : TableAccess.folder(target, targetSettings));
+                return new TableSync(request, new Jobs(flink, parallelism), takeOver);
+            } catch (IllegalArgumentException e) {
+                throw new SyncException(Secrets.hide(Secrets.hide(e, sourceSettings), targetSettings));
+            }
+        }
+
+        /** For one table of a {@link WarehouseSync}, which has the settings of the two sides and of the job. */
+        SyncRequest buildFor(TableAddress from, TableAccess to) {
+            check();
+            exclude(
+                    !sourceSettings.isEmpty()
+                            || !targetSettings.isEmpty()
+                            || !flink.keySet().isEmpty()
+                            || parallelism != null
+                            || takeOver != null,
+                    "Cannot give one table of a warehouse its own catalog settings, Flink settings or parallelism. Set them on the warehouse's builder.");
+            return request(from, to);
+        }
+
+        private void check() {
             exclude(resync && takeOver != null, "--resync and --take-over exclude each other: take over first");
             exclude(recreate && takeOver != null, "--recreate and --take-over exclude each other: take over first");
             exclude(
@@ -377,35 +450,26 @@ public final class TableSync {
             exclude(
                     trustKey && failOnDuplicateKey,
                     "--trust-key and --on-duplicate-key fail exclude each other: the first skips the search for duplicates");
-            try {
-                return new TableSync(
-                        new SyncRequest(
-                                inCatalog(source, sourceSettings)
-                                        ? TableAddress.inCatalog(source, sourceSettings)
-                                        : TableAddress.at(source, sourceSettings),
-                                inCatalog(target, targetSettings)
-                                        ? TableAccess.catalog(targetSettings, target)
-                                        : TableAccess.folder(target, targetSettings),
-                                SyncDefinition.typed(branch, columns, where, key, time, variantAsBytes)
-                                        .withRenames(List.copyOf(renames)),
-                                new SyncRequest.Layout(noKey, partitionBy, new LinkedHashMap<>(tableOptions)),
-                                recreate
-                                        ? SyncRequest.Start.RECREATE
-                                        : resync ? SyncRequest.Start.RESYNC : SyncRequest.Start.GO_ON,
-                                false,
-                                new SyncPolicy(
-                                        interval,
-                                        saveInterval,
-                                        keepTag,
-                                        trustKey,
-                                        failOnDuplicateKey,
-                                        stopOnExpired,
-                                        reloadOnReplaced,
-                                        PlanLimits.DEFAULT)),
-                        this);
-            } catch (IllegalArgumentException e) {
-                throw new SyncException(Secrets.hide(Secrets.hide(e, sourceSettings), targetSettings));
-            }
+        }
+
+        private SyncRequest request(TableAddress from, TableAccess to) {
+            return new SyncRequest(
+                    from,
+                    to,
+                    SyncDefinition.typed(branch, columns, where, key, time, variantAsBytes)
+                            .withRenames(List.copyOf(renames)),
+                    new SyncRequest.Layout(noKey, partitionBy, new LinkedHashMap<>(tableOptions)),
+                    recreate ? SyncRequest.Start.RECREATE : resync ? SyncRequest.Start.RESYNC : SyncRequest.Start.GO_ON,
+                    false,
+                    new SyncPolicy(
+                            interval,
+                            saveInterval,
+                            keepTag,
+                            trustKey,
+                            failOnDuplicateKey,
+                            stopOnExpired,
+                            reloadOnReplaced,
+                            PlanLimits.DEFAULT));
         }
 
         private static void exclude(boolean both, String message) {

@@ -1,16 +1,22 @@
 package dev.lakeferry.sync;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lakeferry.sync.VerifyResult.Difference;
 import dev.lakeferry.sync.internal.verify.ChecksumFunction;
-import dev.lakeferry.sync.internal.verify.ComparedTable;
 import dev.lakeferry.sync.internal.verify.ComparedTable.Reader;
 import dev.lakeferry.sync.internal.verify.Comparison;
+import dev.lakeferry.sync.internal.verify.PlanFunction;
+import dev.lakeferry.sync.internal.verify.SideFunction;
+import dev.lakeferry.sync.internal.verify.SideFunction.Side;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.accumulators.ListAccumulator;
@@ -25,6 +31,7 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compares checksums, which takes no memory. Only if they differ does a second job sort both sides by key, on disk, to
@@ -48,58 +55,133 @@ final class VerifyJob {
         return config;
     }
 
-    static VerifyResult run(StreamExecutionEnvironment env, Comparison comparison, Reader reader) throws Exception {
-        env.setRuntimeMode(RuntimeExecutionMode.BATCH);
-        rows(env, comparison, reader, false);
-        rows(env, comparison, Reader.TARGET, false);
-        JobExecutionResult sums = execute(env, "lakeferry verify " + comparison.target());
-        List<Long> source = ChecksumFunction.checksum(sums, reader);
-        List<Long> target = ChecksumFunction.checksum(sums, Reader.TARGET);
-        String problem = null;
-        Map<Difference, Long> counts = new EnumMap<>(Difference.class);
-        List<String> samples = new ArrayList<>();
-        if (!source.equals(target)) {
-            boolean independent = reader == Reader.SOURCE_INDEPENDENTLY;
-            if (independent) {
-                // Tells a target that is wrong from two readers that disagree, which no new load would mend.
-                rows(env, comparison, Reader.SOURCE, false);
-            }
-            rows(env, comparison, reader, true)
-                    .union(rows(env, comparison, Reader.TARGET, true))
-                    .keyBy(tally -> tally.f0, Types.STRING)
-                    .reduce((a, b) ->
-                            Tuple5.of(a.f0, a.f1 + b.f1, a.f2 + b.f2, a.f1 > 0 ? a.f3 : b.f3, a.f2 > 0 ? a.f4 : b.f4))
-                    .name("Pair rows")
-                    .flatMap(
-                            new DifferenceCounter(
-                                    !comparison.schema().primaryKeys().isEmpty()),
-                            Types.STRING)
-                    .name("Count differences");
-            JobExecutionResult found = execute(env, "lakeferry verify " + comparison.target() + ": differences");
+    /** What a job found of one table: a result, or the line that says why there is none. */
+    record Found<T>(@Nullable T result, @Nullable String failure) {}
 
-            for (Difference kind : Difference.values()) {
-                Long count = found.getAccumulatorResult(kind.name());
-                if (count != null) {
-                    counts.put(kind, count);
-                    found.<List<String>>getAccumulatorResult(kind + SAMPLES).stream()
-                            .sorted()
-                            .limit(SAMPLES_PER_KIND)
-                            .forEach(samples::add);
-                }
-            }
-            problem = independent
-                            && ChecksumFunction.checksum(found, Reader.SOURCE).equals(target)
-                    ? READERS_DISAGREE.formatted(comparison.source())
-                    : remedy(counts.keySet());
+    /** The keys that a source holds more than once: how many, and a few as text. */
+    record Duplicates(long keys, List<String> samples) {}
+
+    /** A failure to read either table is thrown. */
+    static VerifyResult run(StreamExecutionEnvironment env, Comparison comparison, Reader reader) throws Exception {
+        return requireNonNull(
+                run(env, new Side(List.of(comparison), reader, true)).get(0).result());
+    }
+
+    /** One answer for each comparison. A table that cannot be read stops no other. */
+    static List<Found<VerifyResult>> run(StreamExecutionEnvironment env, List<Comparison> comparisons, Reader reader)
+            throws Exception {
+        return comparisons.isEmpty() ? List.of() : run(env, new Side(comparisons, reader, false));
+    }
+
+    /** Reads only the sources, of comparisons from {@link Comparison#ofKeys}. */
+    static List<Found<Duplicates>> findDuplicates(StreamExecutionEnvironment env, List<Comparison> keys)
+            throws Exception {
+        if (keys.isEmpty()) {
+            return List.of();
         }
-        return new VerifyResult(
-                comparison.sourceSnapshot(),
-                source.get(0),
-                comparison.targetSnapshot(),
-                target.get(0),
-                Collections.unmodifiableMap(counts),
-                List.copyOf(samples),
-                problem);
+        env.setRuntimeMode(RuntimeExecutionMode.BATCH);
+        count(rows(env, new Side(keys, Reader.SOURCE, false), true), keys);
+        JobExecutionResult found = execute(env, "lakeferry plan: duplicate keys");
+        List<Found<Duplicates>> all = new ArrayList<>();
+        for (int i = 0; i < keys.size(); i++) {
+            String failure = SideFunction.failure(found, i);
+            Long count = found.getAccumulatorResult(counter(i, Difference.SOURCE_DUPLICATE));
+            List<String> samples = samples(found, i, Difference.SOURCE_DUPLICATE).stream()
+                    .map(sample -> sample.replaceFirst("(?s)key (.*): \\d+ rows in the source.*", "$1"))
+                    .toList();
+            all.add(new Found<>(failure == null ? new Duplicates(count == null ? 0 : count, samples) : null, failure));
+        }
+        return all;
+    }
+
+    private static List<Found<VerifyResult>> run(StreamExecutionEnvironment env, Side sources) throws Exception {
+        List<Comparison> all = sources.comparisons();
+        Reader reader = sources.reader();
+        String name = "lakeferry verify " + (all.size() == 1 ? all.get(0).target() : all.size() + " tables");
+        env.setRuntimeMode(RuntimeExecutionMode.BATCH);
+        rows(env, sources, false);
+        rows(env, new Side(all, Reader.TARGET, sources.alone()), false);
+        JobExecutionResult sums = execute(env, name);
+
+        List<Integer> differing = IntStream.range(0, all.size())
+                .filter(i -> SideFunction.failure(sums, i) == null
+                        && !ChecksumFunction.checksum(sums, i, reader)
+                                .equals(ChecksumFunction.checksum(sums, i, Reader.TARGET)))
+                .boxed()
+                .toList();
+        JobExecutionResult found = sums;
+        if (!differing.isEmpty()) {
+            List<Comparison> again = differing.stream().map(all::get).toList();
+            if (reader == Reader.SOURCE_INDEPENDENTLY) {
+                // Tells a target that is wrong from two readers that disagree, which no new load would mend.
+                rows(env, new Side(again, Reader.SOURCE, sources.alone()), false);
+            }
+            count(
+                    rows(env, new Side(again, reader, sources.alone()), true)
+                            .union(rows(env, new Side(again, Reader.TARGET, sources.alone()), true)),
+                    again);
+            found = execute(env, name + ": differences");
+        }
+
+        List<Found<VerifyResult>> results = new ArrayList<>();
+        for (int i = 0; i < all.size(); i++) {
+            Comparison comparison = all.get(i);
+            int second = differing.indexOf(i);
+            String failure = second < 0 ? SideFunction.failure(sums, i) : SideFunction.failure(found, second);
+            List<Long> target = ChecksumFunction.checksum(sums, i, Reader.TARGET);
+            Map<Difference, Long> counts = new EnumMap<>(Difference.class);
+            List<String> samples = new ArrayList<>();
+            String problem = null;
+            if (second >= 0) {
+                for (Difference kind : Difference.values()) {
+                    Long count = found.getAccumulatorResult(counter(second, kind));
+                    if (count != null) {
+                        counts.put(kind, count);
+                        samples.addAll(samples(found, second, kind));
+                    }
+                }
+                problem = reader == Reader.SOURCE_INDEPENDENTLY
+                                && ChecksumFunction.checksum(found, second, Reader.SOURCE)
+                                        .equals(target)
+                        ? READERS_DISAGREE.formatted(comparison.source())
+                        : remedy(counts.keySet());
+            }
+            var result = new VerifyResult(
+                    comparison.sourceSnapshot(),
+                    ChecksumFunction.checksum(sums, i, reader).get(0),
+                    comparison.targetSnapshot(),
+                    target.get(0),
+                    Collections.unmodifiableMap(counts),
+                    List.copyOf(samples),
+                    problem);
+            results.add(new Found<>(failure == null ? result : null, failure));
+        }
+        return results;
+    }
+
+    private static void count(
+            DataStream<Tuple5<String, Long, Long, String, String>> rows, List<Comparison> comparisons) {
+        var keyed = new BitSet();
+        for (int i = 0; i < comparisons.size(); i++) {
+            keyed.set(i, !comparisons.get(i).schema().primaryKeys().isEmpty());
+        }
+        rows.keyBy(tally -> tally.f0, Types.STRING)
+                .reduce((a, b) ->
+                        Tuple5.of(a.f0, a.f1 + b.f1, a.f2 + b.f2, a.f1 > 0 ? a.f3 : b.f3, a.f2 > 0 ? a.f4 : b.f4))
+                .name("Pair rows")
+                .flatMap(new DifferenceCounter(keyed), Types.STRING)
+                .name("Count differences");
+    }
+
+    private static List<String> samples(JobExecutionResult found, int table, Difference kind) {
+        List<String> all = found.getAccumulatorResult(counter(table, kind) + SAMPLES);
+        return all == null
+                ? List.of()
+                : all.stream().sorted().limit(SAMPLES_PER_KIND).toList();
+    }
+
+    private static String counter(int table, Difference kind) {
+        return table + "-" + kind;
     }
 
     private static String remedy(Set<Difference> found) {
@@ -124,22 +206,19 @@ final class VerifyJob {
     }
 
     private static DataStream<Tuple5<String, Long, Long, String, String>> rows(
-            StreamExecutionEnvironment env, Comparison comparison, Reader reader, boolean emit) {
-        Object name = reader == Reader.TARGET ? comparison.target() : comparison.source();
+            StreamExecutionEnvironment env, Side side, boolean emit) {
+        String name = side.reader() == Reader.TARGET ? "targets" : "sources";
         int parallelism = env.getParallelism();
-        return env.fromSequence(0, 0)
-                .setParallelism(1)
-                .<byte[]>flatMap(
-                        (start, out) -> {
-                            try (ComparedTable side = ComparedTable.open(comparison, reader)) {
-                                side.plan(parallelism, out::collect);
-                            }
-                        },
-                        PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO)
-                .setParallelism(1)
+        int tables = side.comparisons().size();
+        return env.fromSequence(0, tables - 1)
+                .setParallelism(Math.min(tables, parallelism))
+                .flatMap(
+                        new PlanFunction(side, parallelism),
+                        Types.TUPLE(Types.INT, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO))
+                .setParallelism(Math.min(tables, parallelism))
                 .name("Plan " + name)
                 .rebalance()
-                .flatMap(new ChecksumFunction(comparison, reader, emit), TALLY)
+                .flatMap(new ChecksumFunction(side, emit), TALLY)
                 // The batch scheduler would go by the size of the splits' descriptions, and choose one reader.
                 .setParallelism(parallelism)
                 .name("Read " + name);
@@ -149,40 +228,47 @@ final class VerifyJob {
             extends RichFlatMapFunction<Tuple5<String, Long, Long, String, String>, String> {
         private static final long serialVersionUID = 1L;
 
-        private final boolean keyed;
+        private final BitSet keyedTables;
 
-        DifferenceCounter(boolean keyed) {
-            this.keyed = keyed;
+        DifferenceCounter(BitSet keyedTables) {
+            this.keyedTables = keyedTables;
         }
 
         @Override
         public void flatMap(Tuple5<String, Long, Long, String, String> tally, Collector<String> out) {
+            int space = tally.f0.indexOf(' ');
+            int table = Integer.parseInt(tally.f0, 0, space, 10);
+            String id = tally.f0.substring(space + 1);
+            boolean keyed = keyedTables.get(table);
             long surplus = tally.f1 - tally.f2;
             if (keyed && Math.max(tally.f1, tally.f2) > 1) {
                 String sample =
-                        "key %s: %s rows in the source, %s in the target".formatted(cut(tally.f0), tally.f1, tally.f2);
+                        "key %s: %s rows in the source, %s in the target".formatted(cut(id), tally.f1, tally.f2);
                 if (tally.f1 > 1) {
-                    count(Difference.SOURCE_DUPLICATE, 1, sample);
+                    count(counter(table, Difference.SOURCE_DUPLICATE), 1, sample);
                 }
                 if (tally.f2 > 1) {
-                    count(Difference.TARGET_DUPLICATE, 1, sample);
+                    count(counter(table, Difference.TARGET_DUPLICATE), 1, sample);
                 }
             } else if (surplus > 0) {
-                count(Difference.MISSING, surplus, "only in the source: " + cut(keyed ? tally.f3 : tally.f0));
+                count(counter(table, Difference.MISSING), surplus, "only in the source: " + cut(keyed ? tally.f3 : id));
             } else if (surplus < 0) {
-                count(Difference.EXTRA, -surplus, "only in the target: " + cut(keyed ? tally.f4 : tally.f0));
+                count(counter(table, Difference.EXTRA), -surplus, "only in the target: " + cut(keyed ? tally.f4 : id));
             } else if (!tally.f3.equals(tally.f4)) {
-                count(Difference.CHANGED, 1, "source %s, target %s".formatted(cut(tally.f3), cut(tally.f4)));
+                count(
+                        counter(table, Difference.CHANGED),
+                        1,
+                        "source %s, target %s".formatted(cut(tally.f3), cut(tally.f4)));
             }
         }
 
-        private void count(Difference kind, long rows, String sample) {
+        private void count(String counter, long rows, String sample) {
             RuntimeContext context = getRuntimeContext();
-            context.getLongCounter(kind.name()).add(rows);
-            if (context.getAccumulator(kind + SAMPLES) == null) {
-                context.addAccumulator(kind + SAMPLES, new ListAccumulator<String>());
+            context.getLongCounter(counter).add(rows);
+            if (context.getAccumulator(counter + SAMPLES) == null) {
+                context.addAccumulator(counter + SAMPLES, new ListAccumulator<String>());
             }
-            var samples = context.<String, ArrayList<String>>getAccumulator(kind + SAMPLES);
+            var samples = context.<String, ArrayList<String>>getAccumulator(counter + SAMPLES);
             if (samples.getLocalValue().size() < SAMPLES_PER_KIND) {
                 samples.add(sample);
             }

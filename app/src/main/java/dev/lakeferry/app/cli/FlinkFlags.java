@@ -1,6 +1,7 @@
 package dev.lakeferry.app.cli;
 
 import dev.lakeferry.sync.TableSync;
+import dev.lakeferry.sync.WarehouseSync;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -51,14 +52,38 @@ final class FlinkFlags {
         return ((Lakeferry) spec.root().userObject()).embedded;
     }
 
+    /** The one table, with these settings. */
+    TableSync.Builder one(TableFlags tables) {
+        Configuration chosen = tables.usage(() -> chosen(tables.config()));
+        return (parallelism == null ? tables.one() : tables.one().parallelism(parallelism)).flinkSettings(chosen);
+    }
+
+    /** The warehouse, with these settings. */
+    WarehouseSync all(TableFlags tables) {
+        return tables.usage(() -> applyTo(tables.all(), tables.config()).build());
+    }
+
+    WarehouseSync.Builder applyTo(WarehouseSync.Builder builder, ConfigFile config) {
+        Configuration chosen = chosen(config);
+        return (parallelism == null ? builder : builder.parallelism(parallelism)).flinkSettings(chosen);
+    }
+
     TableSync.Builder applyTo(TableSync.Builder builder) {
+        Configuration chosen = chosen(ConfigFile.NONE);
+        return (parallelism == null ? builder : builder.parallelism(parallelism)).flinkSettings(chosen);
+    }
+
+    /** It also takes the parallelism from the file, if no flag gives it. */
+    private Configuration chosen(ConfigFile config) {
         int most = embedded() ? MOST_EMBEDDED : MOST_PARALLEL;
+        parallelism = parallelism == null ? config.number("parallelism", most) : parallelism;
         check(
                 parallelism == null || (parallelism >= 1 && parallelism <= most),
                 "--parallelism takes 1 to %s, not %s".formatted(most, parallelism));
         check(uiPort == null || (uiPort >= 1 && uiPort <= 0xffff), "--ui takes a port from 1 to 65535, not " + uiPort);
         check(uiPort == null || embedded(), "--ui is for runs with no cluster, which has its own");
-        Configuration chosen = Configuration.fromMap(TableFlags.pairs(spec, "-D", settings));
+        Configuration chosen = Configuration.fromMap(config.settings("flink"));
+        Pairs.parse("-D", settings).forEach(chosen::setString);
         if (uiPort != null && !chosen.contains(RestOptions.BIND_PORT)) {
             chosen.set(RestOptions.BIND_PORT, uiPort.toString());
         }
@@ -69,7 +94,7 @@ final class FlinkFlags {
                             .map(FlinkFlags::runFolderIn)
                             .collect(Collectors.joining(",")));
         }
-        return (parallelism == null ? builder : builder.parallelism(parallelism)).flinkSettings(chosen);
+        return chosen;
     }
 
     /** Says where the web UI is, if it is on. */

@@ -18,7 +18,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** {@code lakeferry}. A failure is one line, and the exit code is 0 for success, 1 for failure and 2 for bad usage. */
 @Command(
         name = "lakeferry",
-        description = "Keeps a Paimon table equal to a live Iceberg table.",
+        description = "Keeps Paimon tables equal to live Iceberg tables.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Lakeferry.Version.class,
@@ -26,9 +26,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
         sortOptions = false,
         subcommands = {
             DemoCommand.class,
+            PlanCommand.class,
             SyncCommand.class,
-            VerifyCommand.class,
             StatusCommand.class,
+            VerifyCommand.class,
+            DetachCommand.class,
             SavepointCommand.class
         })
 public final class Lakeferry {
@@ -93,6 +95,10 @@ public final class Lakeferry {
                             typed,
                             Names.hint(
                                     typed, command.getCommandSpec().optionsMap().keySet()));
+        }
+        if (Set.of("--tables", "--exclude").contains(lastFlagBefore(unmatched.get(0), args))) {
+            return "Unexpected argument after '%s': give the flag once for each pattern, and put quotes around it, as in 'shop.*'."
+                    .formatted(lastFlagBefore(unmatched.get(0), args));
         }
         return command.getSubcommands().isEmpty()
                 ? "Unexpected argument after '%s': write a setting as key=value, and put quotes around a value that has spaces."

@@ -1,47 +1,55 @@
 package dev.lakeferry.app.cli;
 
-import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.Failures;
 import dev.lakeferry.sync.TableSync;
-import java.io.IOException;
-import java.io.StringReader;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.lakeferry.sync.WarehouseSync;
+import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The flags that name the two tables. */
+/** The flags that name the tables, one or many, and say how each is synced. They win over the config file. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class TableFlags {
-    private static final Pattern VARIABLE = Pattern.compile("\\$\\{env:([^}]*)}");
-
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec;
 
     @Option(
             names = "--from",
-            required = true,
             paramLabel = "SRC",
-            description = "The Iceberg table: a folder, a metadata.json, or db.table in the catalog of --from-conf.")
+            description =
+                    "The Iceberg table: a folder, a metadata.json, or db.table in the catalog of --from-conf. With --tables, the warehouse's folder.")
+    @Nullable
     String from;
 
     @Option(
             names = "--to",
-            required = true,
             paramLabel = "DST",
             description =
-                    "The Paimon table: a folder such as warehouse/default.db/t, or db.table in the catalog of --to-conf.")
+                    "The Paimon table: a folder such as warehouse/default.db/t, or db.table in the catalog of --to-conf. With --tables, the warehouse's folder.")
+    @Nullable
     String to;
+
+    @Option(
+            names = "--tables",
+            paramLabel = "GLOB",
+            description = "Work on all tables of a warehouse that match, such as 'shop.*'.")
+    List<String> tables = new ArrayList<>();
+
+    @Option(names = "--exclude", paramLabel = "GLOB", description = "Leave out the tables that match.")
+    List<String> exclude = new ArrayList<>();
+
+    @Option(names = "--config", paramLabel = "FILE", description = "A YAML file with these settings, also by table.")
+    @Nullable
+    String configFile;
 
     @Option(
             names = "--from-conf",
@@ -60,59 +68,139 @@ final class TableFlags {
     @Nullable
     String toFile;
 
-    /** A builder for these two tables. */
-    TableSync.Builder builder() {
-        return TableSync.between(from, to)
-                .sourceSettings(settings("--from-conf", fromFile, fromConf))
-                .targetSettings(settings("--to-conf", toFile, toConf));
-    }
+    // Its values are taken from the parse result, which also tells which were given.
+    @Mixin
+    SyncFlags each;
 
-    /** Splits each {@code key=value} at its first equals sign. */
-    static Map<String, String> pairs(CommandSpec spec, String flag, List<String> typed) {
-        Map<String, String> pairs = new LinkedHashMap<>();
-        for (String pair : typed) {
-            int split = pair.indexOf('=');
-            if (split < 1) {
-                throw new ParameterException(
-                        spec.commandLine(),
-                        "%s takes key=value, and '%s' is not that"
-                                .formatted(flag, pair.replaceFirst("(?s)[ :=].*", "...")));
-            }
-            pairs.put(
-                    pair.substring(0, split).strip(), pair.substring(split + 1).strip());
+    private @Nullable ConfigFile config;
+
+    ConfigFile config() {
+        if (config == null) {
+            String file = configFile;
+            config = file == null ? ConfigFile.NONE : usage(() -> ConfigFile.read(file));
         }
-        return pairs;
+        return config;
     }
 
-    private Map<String, String> settings(String flag, @Nullable String file, List<String> typed) {
-        Map<String, String> settings = new HashMap<>();
-        if (file != null) {
-            var properties = new Properties();
-            try {
-                // Properties would take a byte order mark for a part of the first key.
-                properties.load(new StringReader(
-                        Files.readString(Path.of(Locations.normalize(file))).replace("\uFEFF", "")));
-            } catch (IOException | IllegalArgumentException e) {
+    /** Whether the command is about a warehouse. */
+    boolean many() {
+        return !tables.isEmpty() || config().top().containsKey("tables");
+    }
+
+    /** The table flags of the command line alone. */
+    TableOptions typed() {
+        return TableOptions.typed(spec.commandLine().getParseResult());
+    }
+
+    /** The flags of a table that no override applies to. */
+    SyncFlags common() {
+        return config().defaults().then(typed()).flags();
+    }
+
+    /** A builder for the one table. */
+    TableSync.Builder one() {
+        return usage(() -> {
+            if (!exclude.isEmpty()
+                    || config().top().containsKey("exclude")
+                    || !config().overrides().isEmpty()) {
                 throw new IllegalArgumentException(
-                        "Cannot read %s-file %s (%s). Give a properties file in UTF-8."
-                                .formatted(flag, file, e.getClass().getSimpleName()),
-                        e);
+                        "--exclude and 'overrides' are for many tables. Name them with --tables, such as --tables '*'");
             }
-            properties
-                    .stringPropertyNames()
-                    .forEach(
-                            key -> settings.put(key, properties.getProperty(key).strip()));
-        }
-        settings.putAll(pairs(spec, flag, typed));
-        settings.replaceAll((key, value) -> VARIABLE.matcher(value).replaceAll(match -> {
-            String found = System.getenv(match.group(1));
-            if (found == null) {
-                throw new IllegalArgumentException("Cannot set %s %s: the environment has no variable %s. Export it."
-                        .formatted(flag, key, match.group(1)));
-            }
-            return Matcher.quoteReplacement(found);
-        }));
+            Map<String, String> source = settings("from", fromFile, fromConf);
+            Map<String, String> target = settings("to", toFile, toConf);
+            return common().applyTo(TableSync.between(table("from", from, source), table("to", to, target))
+                    .sourceSettings(source)
+                    .targetSettings(target));
+        });
+    }
 
+    /** A builder for the warehouse. */
+    WarehouseSync.Builder all() {
+        return usage(() -> {
+            TableOptions typed = typed();
+            typed.check();
+            PrintWriter err = spec.commandLine().getErr();
+            Map<String, String> source = settings("from", fromFile, fromConf);
+            Map<String, String> target = settings("to", toFile, toConf);
+            WarehouseSync.Builder builder = WarehouseSync.between(
+                            warehouse("from", from, source), warehouse("to", to, target))
+                    .sourceSettings(source)
+                    .targetSettings(target)
+                    .tables((tables.isEmpty() ? config().patterns("tables") : tables).toArray(String[]::new))
+                    .exclude(config().patterns("exclude").toArray(String[]::new))
+                    .exclude(exclude.toArray(String[]::new))
+                    .interval(common().interval())
+                    .configure("*", new Layers(config().defaults(), config().overrides(), typed))
+                    .onNotice(notice -> {
+                        err.println(Failures.printable(notice));
+                        err.flush();
+                    });
+            for (ConfigFile.ForTables override : config().overrides()) {
+                if (override.target() != null) {
+                    builder.target(override.pattern(), override.target());
+                }
+            }
+            return builder;
+        });
+    }
+
+    /** Reports an {@link IllegalArgumentException} as bad usage. */
+    <T> T usage(Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+        }
+    }
+
+    /** Lays the places that give a table's flags on each other. */
+    private record Layers(TableOptions defaults, List<ConfigFile.ForTables> overrides, TableOptions typed)
+            implements WarehouseSync.TableSettings {
+        @Override
+        public void apply(String name, TableSync.Builder table) {
+            overrides.stream()
+                    .filter(override -> WarehouseSync.matches(override.pattern(), name))
+                    .map(ConfigFile.ForTables::options)
+                    .reduce(defaults, TableOptions::then)
+                    .then(typed)
+                    .flags()
+                    .applyTo(table);
+        }
+    }
+
+    private String table(String side, @Nullable String typed, Map<String, String> settings) {
+        String name = warehouse(side, typed, settings);
+        if (typed == null && name.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "Missing --%s. Name one table with --from and --to, or many with --tables or --config"
+                            .formatted(side));
+        }
+        return name;
+    }
+
+    /** In the file as on the command line, a word with no slash is a name in the catalog, if there are settings. */
+    private String warehouse(String side, @Nullable String typed, Map<String, String> settings) {
+        String text = Objects.toString(config().text(side), "");
+        boolean name = !settings.isEmpty()
+                && !text.contains("/")
+                && !text.endsWith(".json")
+                && (!many() || settings.containsKey("uri"));
+        return typed != null ? typed : name ? text : Objects.toString(config().path(side), "");
+    }
+
+    private Map<String, String> settings(String side, @Nullable String file, List<String> typed) {
+        String key = side + "-conf";
+        String flag = "--" + key;
+        Map<String, String> settings = expanded(flag, Pairs.read(flag, config().path(key + "-file")));
+        settings.putAll(config().settings(key));
+        Map<String, String> given = Pairs.read(flag, file);
+        given.putAll(Pairs.parse(flag, typed));
+        settings.putAll(expanded(flag, given));
+        return settings;
+    }
+
+    private static Map<String, String> expanded(String flag, Map<String, String> settings) {
+        settings.replaceAll((key, value) -> Pairs.expand(flag + " " + key, value));
         return settings;
     }
 }

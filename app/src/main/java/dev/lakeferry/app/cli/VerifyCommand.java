@@ -1,10 +1,15 @@
 package dev.lakeferry.app.cli;
 
+import dev.lakeferry.sync.TableOutcome;
 import dev.lakeferry.sync.TableSync;
 import dev.lakeferry.sync.VerifyResult;
+import dev.lakeferry.sync.WarehouseSync;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,8 +40,58 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        TableSync sync = flink.applyTo(tables.builder()).build();
+        if (tables.many()) {
+            WarehouseSync all = flink.all(tables);
+            return print(independent ? all.verifyIndependently() : all.verify(), new Report(spec.commandLine()));
+        }
+        TableSync sync = tables.usage(flink.one(tables)::build);
         return report(independent ? sync.verifyIndependently() : sync.verify(), spec.commandLine());
+    }
+
+    /** Prints a row for each table and then the differences, and returns the exit code. */
+    static int print(List<TableOutcome<VerifyResult>> outcomes, Report report) {
+        List<List<String>> rows =
+                new ArrayList<>(List.of(List.of("TABLE", "RESULT", "SOURCE ROWS", "TARGET ROWS", "NOTE")));
+        List<String> details = new ArrayList<>();
+        List<String> failed = new ArrayList<>();
+        int equal = 0;
+        for (TableOutcome<VerifyResult> outcome : outcomes) {
+            VerifyResult result = outcome.result();
+            boolean detached = outcome.kind() == TableOutcome.Kind.DETACHED;
+            rows.add(
+                    result == null
+                            ? List.of(
+                                    outcome.table(),
+                                    detached ? "detached" : "failed",
+                                    "-",
+                                    "-",
+                                    String.valueOf(outcome.message()))
+                            : List.of(
+                                    outcome.table(),
+                                    result.equal() ? "equal" : "different",
+                                    Report.number(result.sourceRows()),
+                                    Report.number(result.targetRows()),
+                                    result.differences().entrySet().stream()
+                                            .map(found -> Report.number(found.getValue()) + " " + words(found.getKey()))
+                                            .collect(Collectors.joining(", "))));
+            if (result != null && result.equal()) {
+                equal++;
+            } else if (!detached) {
+                failed.add(outcome.table());
+            }
+            if (result != null && !result.equal()) {
+                details.addAll(List.of("", outcome.table() + ": " + result.problem()));
+                result.samples().forEach(sample -> details.add("  " + sample));
+            }
+        }
+        report.table(rows);
+        details.forEach(report::line);
+        if (!failed.isEmpty()) {
+            return report.failure("Verify found differences in, or could not compare, %s."
+                    .formatted(Report.some(failed, outcomes.size())));
+        }
+        report.line("%s equal.".formatted(Report.count(equal, "table") + (equal == 1 ? " is" : " are")));
+        return 0;
     }
 
     /** Prints the result, and returns the exit code. */

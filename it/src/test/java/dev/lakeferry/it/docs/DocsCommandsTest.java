@@ -29,10 +29,11 @@ class DocsCommandsTest extends SyncTestBase {
             "amount >= 50 and region in ('r1', 'r2')",
             Expressions.and(Expressions.greaterThanOrEqual("amount", 50), Expressions.in("region", "r1", "r2")));
 
-    /** {@code MigratingPageTest} runs that page, on a savepoint of the stock connectors. */
+    /** {@code MigratingPageTest} and {@code WarehousePagesTest} run the other pages. */
     static Stream<String> pages() throws IOException {
         return Manual.pages().stream()
-                .filter(page -> !Manual.commands(page).isEmpty() && !page.equals("docs/migrating.md"));
+                .filter(page ->
+                        !Manual.commands(page).isEmpty() && !page.matches("docs/(migrating|warehouse|config)\\.md"));
     }
 
     @ParameterizedTest

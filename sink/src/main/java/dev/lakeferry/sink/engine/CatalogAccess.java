@@ -92,7 +92,7 @@ final class CatalogAccess extends TableAccess {
     }
 
     /** A caching catalog would hide other jobs' snapshots from the commit checks. */
-    private Catalog connect() {
+    Catalog connect() {
         Options options = Options.fromMap(options());
         options.set(CatalogOptions.CACHE_ENABLED, false);
         return CatalogFactory.createCatalog(CatalogContext.create(options), CatalogAccess.class.getClassLoader());

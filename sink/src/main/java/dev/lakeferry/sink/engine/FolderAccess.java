@@ -93,7 +93,7 @@ final class FolderAccess extends TableAccess {
     }
 
     /** A catalog context reads Hadoop's configuration, which a local folder has no use for. */
-    private FileIO files() throws IOException {
+    FileIO files() throws IOException {
         return path.toUri().getScheme() == null
                 ? LocalFileIO.create()
                 : FileIO.get(path, CatalogContext.create(Options.fromMap(options())));

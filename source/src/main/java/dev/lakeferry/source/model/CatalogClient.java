@@ -126,4 +126,8 @@ final class CatalogClient implements TableClient {
     public void close() {
         IOUtils.closeAllQuietly(catalog instanceof Closeable closeable ? closeable : null, jdbcFiles);
     }
+
+    Catalog catalog() {
+        return catalog;
+    }
 }

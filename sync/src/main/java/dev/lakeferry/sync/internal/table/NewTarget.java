@@ -21,6 +21,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.types.Type;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
 
 /**
  * The shape that a target gets if it does not exist yet. Choosing it writes nothing.
@@ -88,6 +89,22 @@ public record NewTarget(
                 TableComment.of(source));
         ExactOptions.check(request.target(), schema);
         return new NewTarget(schema, definition, key, leftBehind(source, definition, columns, partitions));
+    }
+
+    /** The shape of a target that exists, and that a run has found fit. */
+    public static NewTarget existing(SyncContext sync, Table source, TableSchema schema) {
+        SyncDefinition definition = sync.definition();
+        var partitions = new PartitionBy(schema.partitionKeys(), definition.derived());
+        return new NewTarget(
+                schema.toSchema(),
+                definition,
+                sync.key(),
+                leftBehind(source, definition, MirroredColumns.of(source, definition), partitions));
+    }
+
+    /** As {@code --partition-by} takes them. */
+    public List<String> partitions() {
+        return MirroredColumns.describePartitions(schema.partitionKeys(), schema.options());
     }
 
     /** Such as "key (id), partitions (dt=day(ts)), 4 buckets". */

@@ -50,6 +50,10 @@ public record SyncRequest(
         return new SyncRequest(source, target, typed, layout, other, once, policy);
     }
 
+    public SyncRequest withTyped(SyncDefinition other) {
+        return new SyncRequest(source, target, other, layout, start, once, policy);
+    }
+
     public SyncRequest withOnce() {
         return new SyncRequest(source, target, typed, layout, start, true, policy);
     }

@@ -65,8 +65,8 @@ public final class SyncSetup {
     }
 
     /** Makes the checks of a run's start on a target that exists, and writes nothing. */
-    public static void check(SyncRequest request, Table source, TargetState state) {
-        new SyncSetup(request, source).check(state, null);
+    public static SyncContext check(SyncRequest request, Table source, TargetState state) {
+        return new SyncSetup(request, source).check(state, null);
     }
 
     /** Refuses flags that no target could serve. */

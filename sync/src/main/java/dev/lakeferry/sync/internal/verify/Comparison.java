@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.PaimonColumns;
 import dev.lakeferry.sink.engine.TableAccess;
+import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;
@@ -13,6 +15,8 @@ import dev.lakeferry.sync.internal.table.ExactOptions;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.SyncContext;
+import dev.lakeferry.sync.internal.table.SyncDefinition;
+import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.io.Serializable;
@@ -20,10 +24,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The two snapshots to compare, fixed at the start so that a running sync does not disturb the comparison. */
@@ -82,6 +88,39 @@ public record Comparison(
                 return new Comparison(source, snapshot, read, target, state.latestId(), schema);
             }
         }
+    }
+
+    /** The key columns of the source's newest rows, for a search for duplicates. It has no target side. */
+    public static Comparison ofKeys(SyncRequest request, Table source, SyncDefinition definition, List<Integer> key) {
+        SyncDefinition keys = SyncDefinition.typed(
+                        definition.branch(),
+                        key.stream().map(source.schema()::findColumnName).toList(),
+                        "",
+                        List.of(),
+                        definition.time(),
+                        false)
+                .resolve(source.schema());
+        var columns = MirroredColumns.of(source, keys);
+        RowType type = PaimonColumns.rowType(columns.flinkType());
+        TableSchema schema = TableSchema.create(
+                0,
+                new org.apache.paimon.schema.Schema(
+                        type.getFields(), List.of(), type.getFieldNames(), columns.toOptions(), null));
+        var read = new ReadSpec(
+                source.schema(),
+                columns.schema(),
+                definition.filter(source.schema()),
+                definition.time(),
+                ChangeMode.APPENDS,
+                List.of());
+        Snapshot head = new SnapshotHistory(source, definition.branch()).head();
+        return new Comparison(
+                request.source(),
+                head == null ? null : Long.valueOf(head.snapshotId()),
+                read,
+                request.target(),
+                0,
+                schema);
     }
 
     /** The target at the compared snapshot, in its latest columns, as a user would read it. */
