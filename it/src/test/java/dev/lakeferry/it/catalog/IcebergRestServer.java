@@ -87,6 +87,11 @@ public final class IcebergRestServer implements AutoCloseable {
         return "http://127.0.0.1:" + port();
     }
 
+    /** The catalog behind the server, for writers. */
+    JdbcCatalog backend() {
+        return backend;
+    }
+
     /** From now on, each load of a table is given these settings anew. */
     void vend(Supplier<Map<String, String>> settings) {
         vending = settings;

@@ -3,8 +3,6 @@ package dev.lakeferry.sink.engine;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.catalog.Catalog;
-import org.apache.paimon.catalog.CatalogContext;
-import org.apache.paimon.catalog.CatalogFactory;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.CatalogOptions;
@@ -43,10 +41,10 @@ final class CatalogAccess extends TableAccess {
 
     @Override
     OpenTable doLoad() throws Exception {
-        Catalog catalog = connect();
+        SharedCatalog catalog = connect();
         try {
             if (catalog.getTable(identifier) instanceof FileStoreTable table) {
-                return OpenTable.atLatestSchema(this, table, catalog);
+                return OpenTable.atLatestSchema(this, catalog.adopt(table), catalog);
             }
             throw new IllegalArgumentException("it is a system, format or object table. Name a data table.");
         } catch (Exception e) {
@@ -91,10 +89,7 @@ final class CatalogAccess extends TableAccess {
         }
     }
 
-    /** A caching catalog would hide other jobs' snapshots from the commit checks. */
-    Catalog connect() {
-        Options options = Options.fromMap(options());
-        options.set(CatalogOptions.CACHE_ENABLED, false);
-        return CatalogFactory.createCatalog(CatalogContext.create(options), CatalogAccess.class.getClassLoader());
+    SharedCatalog connect() {
+        return SharedCatalog.take(options());
     }
 }

@@ -2,8 +2,10 @@ package dev.lakeferry.sink.engine;
 
 import dev.lakeferry.common.Locations;
 import dev.lakeferry.common.Secrets;
+import dev.lakeferry.common.SharedClients;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,7 @@ import org.apache.paimon.table.FileStoreTableFactory;
 /** A table that is known by its folder alone. */
 final class FolderAccess extends TableAccess {
     private static final long serialVersionUID = 1L;
+    private static final SharedClients<FileIO> STORES = new SharedClients<>();
 
     private final Path path;
 
@@ -32,25 +35,33 @@ final class FolderAccess extends TableAccess {
 
     @Override
     boolean doExists() throws IOException {
-        try (FileIO files = files()) {
+        try (var lease = files()) {
+            FileIO files = lease.client();
             return schemas(files).latest().isPresent();
         }
     }
 
     @Override
     OpenTable doLoad() throws IOException {
-        FileIO files = files();
-        TableSchema schema = schemas(files)
-                .latest()
-                .orElseThrow(() -> new FileNotFoundException(
-                        "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));
-        return OpenTable.atLatestSchema(this, FileStoreTableFactory.create(files, path, schema), files);
+        SharedClients<FileIO>.Lease lease = files();
+        try {
+            TableSchema schema = schemas(lease.client())
+                    .latest()
+                    .orElseThrow(
+                            () -> new FileNotFoundException(
+                                    "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));
+            return OpenTable.atLatestSchema(this, FileStoreTableFactory.create(lease.client(), path, schema), lease);
+        } catch (IOException | RuntimeException e) {
+            lease.close();
+            throw e;
+        }
     }
 
     @Override
     void checkPlace() throws IOException {
         requireAtomicRename(path);
-        try (FileIO files = files()) {
+        try (var lease = files()) {
+            FileIO files = lease.client();
             if (files.exists(path)
                     && (!files.isDir(path)
                             || Arrays.stream(files.listStatus(path))
@@ -64,7 +75,8 @@ final class FolderAccess extends TableAccess {
 
     @Override
     void doCreate(Schema schema) throws Exception {
-        try (FileIO files = files()) {
+        try (var lease = files()) {
+            FileIO files = lease.client();
             schemas(files).createTable(schema);
         }
     }
@@ -72,7 +84,8 @@ final class FolderAccess extends TableAccess {
     @Override
     TableAccess doMoveAside(String suffix) throws IOException {
         var aside = new FolderAccess(path + suffix, options());
-        try (FileIO files = files()) {
+        try (var lease = files()) {
+            FileIO files = lease.client();
             // Hadoop would move the table into a folder that exists.
             if (files.exists(aside.path) || !files.rename(path, aside.path)) {
                 throw new IOException("it could not be moved to %s.".formatted(aside));
@@ -83,7 +96,8 @@ final class FolderAccess extends TableAccess {
 
     @Override
     void doAlter(List<SchemaChange> changes) throws Exception {
-        try (FileIO files = files()) {
+        try (var lease = files()) {
+            FileIO files = lease.client();
             schemas(files).commitChanges(changes);
         }
     }
@@ -93,9 +107,12 @@ final class FolderAccess extends TableAccess {
     }
 
     /** A catalog context reads Hadoop's configuration, which a local folder has no use for. */
-    FileIO files() throws IOException {
-        return path.toUri().getScheme() == null
-                ? LocalFileIO.create()
-                : FileIO.get(path, CatalogContext.create(Options.fromMap(options())));
+    SharedClients<FileIO>.Lease files() throws IOException {
+        URI uri = path.toUri();
+        return STORES.take(
+                Arrays.asList(uri.getScheme(), uri.getAuthority(), options()),
+                () -> uri.getScheme() == null
+                        ? LocalFileIO.create()
+                        : FileIO.get(path, CatalogContext.create(Options.fromMap(options()))));
     }
 }

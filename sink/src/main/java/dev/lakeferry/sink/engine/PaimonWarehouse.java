@@ -43,7 +43,8 @@ public record PaimonWarehouse(@Nullable String folder, Map<String, String> optio
                     }
                 }
             } else {
-                try (FileIO files = new FolderAccess(folder, options).files()) {
+                try (var lease = new FolderAccess(folder, options).files()) {
+                    FileIO files = lease.client();
                     for (FileStatus database : files.listDirectories(new Path(folder))) {
                         String name = database.getPath().getName();
                         if (name.endsWith(Catalog.DB_SUFFIX)) {

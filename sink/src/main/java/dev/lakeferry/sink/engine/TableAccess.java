@@ -21,7 +21,7 @@ import org.apache.paimon.schema.TableSchema;
 
 /**
  * Finds, creates and alters one table. It holds only text, so it may travel in the job graph; as that text includes
- * credentials, it must stay out of state. Every call connects anew, and every failure is free of secrets.
+ * credentials, it must stay out of state. Calls share a connection with the other open tables of the catalog, and every failure is free of secrets.
  */
 @Internal
 public abstract sealed class TableAccess implements Serializable permits FolderAccess, CatalogAccess {

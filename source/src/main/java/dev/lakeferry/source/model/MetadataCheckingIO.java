@@ -2,6 +2,8 @@ package dev.lakeferry.source.model;
 
 import dev.lakeferry.common.Refusal;
 import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
@@ -14,30 +16,47 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("serial") // It never leaves its process.
 final class MetadataCheckingIO implements FileIO {
-    private final TableAddress address;
-    private final FileIO files;
-    private volatile @Nullable String lastOpened;
+    private static final class Load {
+        final TableAddress table;
 
-    MetadataCheckingIO(TableAddress address, FileIO files) {
-        this.address = address;
+        @Nullable
+        String lastOpened;
+
+        Load(TableAddress table) {
+            this.table = table;
+        }
+    }
+
+    /** All tables of the catalog share this FileIO, and each is loaded on its caller's thread. */
+    private static final ThreadLocal<@Nullable Load> LOAD = new ThreadLocal<>();
+
+    private final FileIO files;
+
+    MetadataCheckingIO(FileIO files) {
         this.files = files;
     }
 
-    void startLoad() {
-        lastOpened = null;
+    Table loading(TableAddress table, Supplier<Table> load) {
+        LOAD.set(new Load(table));
+        try {
+            return load.get();
+        } finally {
+            LOAD.remove();
+        }
     }
 
     @Override
     public InputFile newInputFile(String location) {
-        if (location.contains(".metadata.json")) {
-            if (location.equals(lastOpened)) {
+        Load load = LOAD.get();
+        if (load != null && location.contains(".metadata.json")) {
+            if (location.equals(load.lastOpened)) {
                 try {
-                    MetadataFile.checkInCatalog(address, files.newInputFile(location));
+                    MetadataFile.checkInCatalog(load.table, files.newInputFile(location));
                 } catch (Refusal damaged) {
                     throw new NotFoundException(damaged, "%s", damaged.getMessage());
                 }
             }
-            lastOpened = location;
+            load.lastOpened = location;
         }
         return files.newInputFile(location);
     }

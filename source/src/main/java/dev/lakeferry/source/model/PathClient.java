@@ -1,5 +1,7 @@
 package dev.lakeferry.source.model;
 
+import dev.lakeferry.common.SharedClients;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -21,20 +23,51 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads a table that has no catalog, from its folder or from one metadata file. */
 final class PathClient implements TableClient {
+    private static final SharedClients<Store> STORES = new SharedClients<>();
+
+    private record Store(Configuration hadoop, FileIO io) implements Closeable {
+        @Override
+        public void close() {
+            io.close();
+        }
+    }
+
     private final TableAddress address;
+    private final SharedClients<Store>.Lease lease;
     private final Configuration hadoop;
     private final FileIO io;
     private @Nullable TableFolder found;
+    private @Nullable Table fixed;
 
     PathClient(TableAddress address) {
         this.address = address;
-        this.hadoop = HadoopSettings.of(address);
-        this.io = HadoopSettings.fileIO(address, hadoop);
+        this.lease = STORES.take(address.properties(), () -> {
+            Configuration settings = HadoopSettings.of(address);
+            return new Store(settings, HadoopSettings.fileIO(address, settings));
+        });
+        this.hadoop = lease.client().hadoop();
+        this.io = lease.client().io();
     }
 
     @Override
     public Table load() {
-        return address.fixed() ? fromFile() : fromFolder();
+        if (address.fixed()) {
+            fixed = fromFile();
+            return fixed;
+        }
+        return fromFolder();
+    }
+
+    @Override
+    public Table poll() {
+        TableFolder folder = found;
+        Table table = folder == null ? fixed : folder.poll(() -> read(folder.root()));
+        return table == null ? load() : table;
+    }
+
+    private @Nullable Table read(Path root) {
+        var operations = new FolderOperations(root, io, hadoop);
+        return operations.current() == null ? null : new BaseTable(operations, address.toString());
     }
 
     private Table fromFile() {
@@ -47,11 +80,9 @@ final class PathClient implements TableClient {
 
     private Table fromFolder() {
         for (Path root = new Path(address.name()); ; root = root.getParent()) {
-            var operations = new FolderOperations(root, io, hadoop);
             TableFolder folder =
                     found != null && found.root().equals(root) ? found : new TableFolder(address, root, hadoop);
-            Table table = folder.load(
-                    () -> operations.current() == null ? null : new BaseTable(operations, address.toString()));
+            Table table = folder.load(() -> read(folder.root()));
             if (table != null) {
                 found = folder;
                 return table;
@@ -87,8 +118,8 @@ final class PathClient implements TableClient {
     }
 
     @Override
-    public void close() {
-        io.close();
+    public SharedClients<?>.Lease lease() {
+        return lease;
     }
 
     /** A Hadoop table with a FileIO of our choice. Its commits rest on an atomic rename, so it needs no lock. */

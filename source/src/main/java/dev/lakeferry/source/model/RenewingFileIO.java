@@ -74,6 +74,7 @@ final class RenewingFileIO implements FileIO {
     }
 
     private InputFile input(String location, Function<FileIO, InputFile> opener) {
+        loader.noteRead();
         return new RenewingInputFile(loader, location, opener);
     }
 

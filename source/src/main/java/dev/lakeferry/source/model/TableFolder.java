@@ -34,6 +34,10 @@ final class TableFolder {
     private final Path hintFile;
     private final Configuration hadoop;
     private int lastVersion = Integer.MAX_VALUE;
+    private @Nullable Table last;
+    private @Nullable FolderWatch watch;
+    /** Taken before {@link #last} was read: one from after it could be that of a newer file. */
+    private FolderWatch.@Nullable Stamp stamp;
 
     TableFolder(TableAddress address, Path root, Configuration hadoop) {
         this.address = address;
@@ -53,6 +57,19 @@ final class TableFolder {
      */
     @Nullable
     Table load(Supplier<@Nullable Table> iceberg) {
+        return load(iceberg, watch == null ? null : watch.stamp());
+    }
+
+    /** As {@link #load}, but it gives the same table again if the folder shows no change. */
+    @Nullable
+    Table poll(Supplier<@Nullable Table> iceberg) {
+        FolderWatch.Stamp now = watch == null ? null : watch.stamp();
+        return now != null && now.equals(stamp) ? last : load(iceberg, now);
+    }
+
+    private @Nullable Table load(Supplier<@Nullable Table> iceberg, FolderWatch.@Nullable Stamp before) {
+        stamp = null;
+        last = null;
         Table table;
         try {
             table = iceberg.get();
@@ -60,13 +77,19 @@ final class TableFolder {
             check(true);
             throw e;
         }
-        int version = table instanceof HasTableOperations loaded
-                ? versionOf(new Path(loaded.operations().current().metadataFileLocation()))
-                : -1;
+        Path file = table instanceof HasTableOperations loaded
+                ? new Path(loaded.operations().current().metadataFileLocation())
+                : null;
+        int version = file == null ? -1 : versionOf(file);
         if (version < lastVersion) {
             check(false);
         }
+        if (version == lastVersion) {
+            stamp = before;
+        }
+        watch = file == null || version < 0 ? null : new FolderWatch(file, version, hintFile, hadoop);
         lastVersion = version;
+        last = table;
         return table;
     }
 

@@ -2,6 +2,7 @@ package dev.lakeferry.source.model;
 
 import dev.lakeferry.common.MissingJars;
 import dev.lakeferry.common.Secrets;
+import dev.lakeferry.common.SharedClients;
 import dev.lakeferry.source.model.IcebergWarehouse.Entry;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
@@ -31,7 +32,7 @@ public final class TableLister implements Closeable {
     private final TableAddress settings;
     // A folder that held a table is not looked into again, so a listing costs one request for each namespace.
     private Set<List<String>> knownTables = Set.of();
-    private @Nullable CatalogClient client;
+    private SharedClients<CatalogConnection>.@Nullable Lease client;
 
     TableLister(IcebergWarehouse warehouse) {
         this.warehouse = warehouse;
@@ -48,13 +49,15 @@ public final class TableLister implements Closeable {
         String folder = warehouse.folder();
         try {
             if (folder == null) {
-                client = client == null ? new CatalogClient(settings) : client;
-                inCatalog(client.catalog(), Namespace.empty(), wanted, found);
+                client = client == null ? CatalogConnection.take(settings) : client;
+                inCatalog(client.client().catalog(), Namespace.empty(), wanted, found);
             } else {
                 inRoot(new Path(folder), wanted, found);
             }
         } catch (IOException | RuntimeException e) {
-            // Some clients never recover from a failure.
+            if (client != null) {
+                client.failed();
+            }
             close();
             Exception clean = Secrets.hide(e, warehouse.properties());
             MissingJars.check(clean, warehouse.toString(), "org.apache.hadoop:hadoop-aws:3.4.2 with its dependencies");

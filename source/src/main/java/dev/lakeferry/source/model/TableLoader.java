@@ -14,15 +14,16 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Loads a table, anew each time: a refresh would not notice that it was dropped and made again. It connects on first
- * use, and again after a failure, since some clients never recover: Iceberg's REST client gives up on a token that it
- * once failed to refresh, and its JDBC pool keeps a dead connection.
+ * Loads a table's newest state, which is cheap while the table is quiet. The loaders of one catalog share its client. One connects on
+ * first use, and again after a failure, since some clients never recover: Iceberg's REST client gives up on a token that it once
+ * failed to refresh, and its JDBC pool keeps a dead connection.
  */
 @Internal
 public final class TableLoader implements Closeable {
@@ -37,6 +38,9 @@ public final class TableLoader implements Closeable {
     private @Nullable TableClient client;
     private volatile @Nullable Table newest;
     private boolean closed;
+
+    /** Iceberg keeps each manifest list that was read inside the metadata, so such metadata is parsed anew and not kept. */
+    private volatile boolean filesRead;
 
     TableLoader(TableAddress address) {
         this.address = address;
@@ -57,7 +61,7 @@ public final class TableLoader implements Closeable {
         if (head != null && head.keyId() != null) {
             throw RenewingFileIO.encrypted(address, head.manifestListLocation());
         }
-        return new BaseTable(base.operations(), base.name(), base.reporter()) {
+        return new BaseTable(new PinnedOperations(base.operations()), base.name(), base.reporter()) {
             private static final long serialVersionUID = 1L;
 
             @Override
@@ -73,14 +77,18 @@ public final class TableLoader implements Closeable {
         return uuid == null ? table.location() : uuid;
     }
 
+    void noteRead() {
+        filesRead = true;
+    }
+
     /** The table as its client last gave it. Hold it while using its FileIO, which a REST catalog otherwise closes. */
     Table newest() {
         return requireNonNull(newest);
     }
 
     /**
-     * Gets new credentials after a read through {@code failed} has failed, unless that was done since. It takes a new
-     * client, since the old one may answer from its cache.
+     * Gets new credentials after a read through {@code failed} has failed, unless that was done since. If the table comes
+     * with none of its own, it takes a new client.
      *
      * @return whether the read is worth trying again
      */
@@ -96,7 +104,7 @@ public final class TableLoader implements Closeable {
         if (failed == newest) {
             LOG.warn("A read of {} failed, so its credentials are renewed: {}", address, reason(failure));
             try {
-                explained(this::reconnect);
+                explained(() -> renewed(failed));
             } catch (RuntimeException e) {
                 failure.addSuppressed(e);
                 return false;
@@ -105,17 +113,29 @@ public final class TableLoader implements Closeable {
         return true;
     }
 
+    @SuppressWarnings("ReferenceEquality") // A new FileIO is the sign of new credentials.
+    private Table renewed(Table failed) {
+        filesRead = true;
+        TableClient before = client;
+        Table loaded = loadOrReconnect();
+        if (loaded.io() != failed.io() || client != before) {
+            return loaded;
+        }
+        requireNonNull(client).lease().failed();
+        return reconnect();
+    }
+
     private Table loadOrReconnect() {
+        boolean anew = filesRead;
+        filesRead = false;
         if (client != null && !closed) {
             try {
-                Table loaded = client.load();
-                newest = loaded;
-                return loaded;
+                return load(client, anew ? client::load : client::poll);
             } catch (RuntimeException e) {
                 if (interrupted(e)) {
                     throw e;
                 }
-                LOG.warn("Loading {} failed, and is tried again with a new client: {}", address, reason(e));
+                LOG.warn("Loading {} failed, and is tried again: {}", address, reason(e));
             }
         }
         return reconnect();
@@ -126,17 +146,42 @@ public final class TableLoader implements Closeable {
         if (closed) {
             throw new IllegalStateException("Cannot load %s: its loader is closed.".formatted(address));
         }
-        TableClient fresh = address.inCatalog() ? new CatalogClient(address) : new PathClient(address);
-        TableClient spare = fresh;
-        try {
-            Table loaded = fresh.load();
-            newest = loaded;
-            spare = client;
-            client = fresh;
-            return loaded;
-        } finally {
-            IOUtils.closeQuietly(spare);
+        for (boolean first = true; ; first = false) {
+            TableClient fresh = address.inCatalog() ? new CatalogClient(address) : new PathClient(address);
+            TableClient spare = fresh;
+            try {
+                Table loaded = load(fresh, fresh::load);
+                spare = client;
+                client = fresh;
+                return loaded;
+            } catch (RuntimeException e) {
+                // A client that other tables hold may have died while they were idle.
+                if (!first || fresh.lease().isNew() || !blamesClient(e)) {
+                    throw e;
+                }
+            } finally {
+                IOUtils.closeQuietly(spare);
+            }
         }
+    }
+
+    private Table load(TableClient through, Supplier<Table> load) {
+        try {
+            Table loaded = load.get();
+            through.lease().worked();
+            newest = loaded;
+            return loaded;
+        } catch (RuntimeException e) {
+            if (blamesClient(e)) {
+                through.lease().failed();
+            }
+            throw e;
+        }
+    }
+
+    /** A table that is gone or damaged must not cost the others their client. */
+    private static boolean blamesClient(RuntimeException failure) {
+        return !(failure instanceof NoSuchTableException || failure instanceof Refusal || interrupted(failure));
     }
 
     private Table explained(Supplier<Table> load) {
