@@ -3,6 +3,7 @@ package dev.lakeferry.sync;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Failures;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.TableOutcome.Kind;
@@ -125,8 +126,12 @@ final class CutOver {
 
     /** The flags that pick rows and columns need not be repeated. */
     private static SyncRequest asStored(SyncRequest request) throws IOException {
-        if (!request.target().exists()
-                || !request.typed().flags().equals(SyncDefinition.whole().flags())) {
+        // After a slip in --to, a new copy would be detached and the real one left as it is.
+        if (!request.target().exists()) {
+            throw new Refusal("Cannot detach %s: there is no such table. Check --to, or run sync first."
+                    .formatted(request.target()));
+        }
+        if (!request.typed().flags().equals(SyncDefinition.whole().flags())) {
             return request;
         }
         try (OpenTable target = request.target().load()) {

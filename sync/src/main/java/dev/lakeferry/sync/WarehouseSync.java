@@ -320,7 +320,7 @@ public final class WarehouseSync {
             return this;
         }
 
-        /** Who is told of a pattern that matches nothing, and of a target that was moved aside. By default, the log. */
+        /** Who is told of a pattern that matches nothing. By default, the log. */
         public Builder onNotice(Consumer<String> listener) {
             notices = requireNonNull(listener, "listener");
             return this;

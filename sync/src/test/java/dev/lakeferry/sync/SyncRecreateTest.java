@@ -79,6 +79,17 @@ class SyncRecreateTest extends SyncTestBase {
         assertThat(TargetRows.rows(target())).isEqualTo(TargetRows.plain(source.rows()));
     }
 
+    @Test
+    void aNewTargetWhoseLoadFailedIsNotSetAsideInItsTurn() throws Exception {
+        sync();
+        Files.delete(Path.of(source.tasks().get(0).file().location()));
+
+        assertFails(() -> sync(tables().recreate().noKey()), ".parquet");
+        assertFails(() -> sync(tables().recreate().noKey()), ".parquet");
+
+        assertThat(aside()).hasSize(1);
+    }
+
     private List<Path> aside() throws IOException {
         try (Stream<Path> all = Files.list(to().getParent())) {
             return all.filter(path -> path.getFileName().toString().startsWith("orders_before_recreate_"))

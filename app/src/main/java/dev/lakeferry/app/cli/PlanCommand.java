@@ -52,6 +52,7 @@ final class PlanCommand implements Callable<Integer> {
         List<String> troubled = new ArrayList<>();
         long rows = 0;
         long bytes = 0;
+        boolean exact = true;
         for (TableOutcome<TablePlan> outcome : outcomes) {
             String title = outcome.table() + (outcome.target() == null ? "" : " into " + outcome.target());
             TablePlan plan = outcome.result();
@@ -63,6 +64,7 @@ final class PlanCommand implements Callable<Integer> {
                 print(title, plan, report);
                 rows += plan.size() == null ? 0 : plan.size().rows();
                 bytes += plan.size() == null ? 0 : plan.size().bytes();
+                exact &= plan.size() == null || plan.size().exact();
             }
             if (plan == null ? !detached : !plan.problems().isEmpty()) {
                 troubled.add(outcome.table());
@@ -72,7 +74,7 @@ final class PlanCommand implements Callable<Integer> {
         report.line("%s, %s, %s.%s"
                 .formatted(
                         Report.count(outcomes.size(), "table"),
-                        Report.count(rows, "row"),
+                        (exact ? "" : "at most ") + Report.count(rows, "row"),
                         Report.bytes(bytes),
                         troubled.isEmpty() ? " Nothing found would stop sync." : ""));
         return troubled.isEmpty()

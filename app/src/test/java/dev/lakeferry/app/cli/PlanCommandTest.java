@@ -41,7 +41,7 @@ class PlanCommandTest extends WarehouseTestBase {
                         "sort order (amount)",
                         "tags and branches (audit)",
                         "at most 30 rows",
-                        "2 tables, 31 rows");
+                        "2 tables, at most 31 rows");
         assertThat(one("plan", "shop.events", "--partition-by", "dt=day(ts)")
                         .succeeds()
                         .out())

@@ -79,6 +79,8 @@ class WarehouseCommandsTest extends WarehouseTestBase {
         orders.append(10, 20);
         items.append(9, 10);
 
+        Cli.run("detach", "--from", source("shop.items"), "--to", target("shop.itmes"))
+                .fails("no such table");
         Cli refused = all("detach");
         refused.fails("(shop.items)", "No table was detached");
         assertThat(row(refused, "shop.items")).contains("duplicate keys");

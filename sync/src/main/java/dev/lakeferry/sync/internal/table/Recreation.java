@@ -10,13 +10,13 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Table;
+import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * {@code --recreate}: moves a target aside, so that the sync which follows makes a new one under its name. It runs once,
- * before the job is submitted, since a job that restarts must go on with the new target.
+ * {@code --recreate}: moves a target aside, so that the sync which follows makes a new one under its name.
  */
 @Internal
 public final class Recreation {
@@ -44,15 +44,24 @@ public final class Recreation {
         return note == null ? sync : sync.withSetup(note + " " + sync.created(), null);
     }
 
-    /** Returns what the user is told of it; null if there is no target yet. */
-    public static @Nullable String moveAside(SyncRequest request, int parallelism) throws IOException {
+    /** Returns what the user is told of it; null if there is nothing to move. */
+    private static @Nullable String moveAside(SyncRequest request, int parallelism) throws IOException {
         if (!request.target().exists()) {
             return null;
         }
         try (TableLoader loader = request.source().open();
                 OpenTable old = request.target().load()) {
             Table source = loader.load();
-            var unused = check(request, source, TargetState.of(old.table()), parallelism);
+            TargetState state = TargetState.of(old.table());
+            NewTarget next = check(request, source, state, parallelism);
+            // A first load that was cut short has left nothing to keep, and a job that retries it must not pile up
+            // tables.
+            if (state.latest() == null
+                    && state.schema()
+                            .toSchema()
+                            .equals(TableSchema.create(0, next.schema()).toSchema())) {
+                return null;
+            }
             if (!request.source().fixed()) {
                 ResumeTags.remove(source, old);
             }
