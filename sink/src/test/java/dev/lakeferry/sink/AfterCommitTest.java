@@ -2,7 +2,6 @@ package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.source.testing.Job;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -3,7 +3,6 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.types.RowKind;
