@@ -16,12 +16,10 @@ import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.paimon.table.FileStoreTable;
-import org.jspecify.annotations.Nullable;
 
 /** Works out a {@link SyncStatus}, with the checks that a sync would make. */
 final class StatusCheck {
@@ -61,7 +59,7 @@ final class StatusCheck {
         if (position != null && problem == null) {
             note = position.expiredIn(source)
                     ? "The target's snapshot has expired in the source, so sync loads the table anew."
-                    : whyNotEqual(table, target);
+                    : target.whyNotEqual(table);
         }
         boolean current = problem == null
                 && note == null
@@ -116,20 +114,5 @@ final class StatusCheck {
                 0,
                 problem,
                 null);
-    }
-
-    /** Why a target that nobody else has changed does not read as the snapshot that it records; null if it does. */
-    static @Nullable String whyNotEqual(FileStoreTable table, TargetState target) {
-        long duplicates = target.duplicates();
-        if (duplicates > 0) {
-            return String.format(
-                    Locale.ROOT,
-                    "The source has duplicate keys: the target holds one row for each key, and lacks %,d %s. 'lakeferry verify' lists the keys.",
-                    duplicates,
-                    duplicates == 1 ? "row" : "rows");
-        }
-        return target.hidesRows(table)
-                ? "The target's newest rows stay hidden until their compaction, which sync finishes."
-                : null;
     }
 }

@@ -1,25 +1,24 @@
 package dev.lakeferry.sync;
 
-import dev.lakeferry.common.Failures;
-import dev.lakeferry.sink.engine.OpenTable;
-import dev.lakeferry.source.model.TableLoader;
-import dev.lakeferry.sync.internal.job.FailureClassifier;
+import dev.lakeferry.sync.internal.job.JobCounters;
 import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.plan.FailureClassifier;
+import dev.lakeferry.sync.internal.plan.JobTables;
 import dev.lakeferry.sync.internal.table.SyncContext;
-import dev.lakeferry.sync.internal.table.TargetState;
+import dev.lakeferry.sync.internal.table.TableDiscovery;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobCancellationException;
@@ -27,8 +26,6 @@ import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.ShutdownHookUtil;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
-import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.helpers.NOPLogger;
 
@@ -40,44 +37,64 @@ import org.slf4j.helpers.NOPLogger;
 public final class SyncJob implements AutoCloseable {
     private static final long LOOK_MILLIS = 1_000;
     private static final long CANCEL_SECONDS = 10;
-    private static final long SILENCE_SECONDS = 10;
 
     /**
      * One look at a running job.
      *
      * @param rows how many it has written since it last restarted; 0 while Flink cannot tell
-     * @param status null if the tables could not be read
+     * @param status null if the tables could not be read, and in a job of many
      * @param failure what the job is retrying, or null
      * @param notice something that it has just healed by itself, such as an expired snapshot, or null. On a cluster this is
      *     only in the job's log, as are the job's own failures
+     * @param tables by name; empty while Flink cannot tell
      */
     @PublicEvolving
     public record Progress(
             long rows,
             @Nullable SyncStatus status,
             @Nullable String failure,
-            @Nullable String notice) {}
+            @Nullable String notice,
+            List<TableReport> tables) {}
 
-    private final SyncContext sync;
+    private final JobTables tables;
+    private final @Nullable TableWatch one;
     private final JobClient client;
     private final CompletableFuture<JobExecutionResult> result;
-    private final TableLoader source;
+
     private final Thread onExit = new Thread(this::cancel, "lakeferry-cancel");
     private final boolean embedded;
     private final boolean attached;
-    // Clients of catalogs and stores retry in silence for minutes, so the tables are looked at on another thread.
-    private final ExecutorService looker =
-            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lakeferry-status"));
-    private @Nullable Future<SyncStatus> looking;
-    private @Nullable OpenTable target;
 
     SyncJob(SyncContext sync, StreamExecutionEnvironment env) throws Exception {
-        this.sync = sync;
-        this.client = env.executeAsync("lakeferry sync into " + sync.request().target());
+        this(
+                new JobTables.One(sync),
+                env,
+                "lakeferry sync into " + sync.request().target());
+    }
+
+    /** Submits a job that syncs all the tables that are listed. */
+    static SyncJob ofTables(
+            TableDiscovery discovery,
+            boolean once,
+            Duration interval,
+            Configuration flink,
+            @Nullable Integer parallelism)
+            throws Exception {
+        Configuration defaults =
+                once ? SyncTopology.defaultsForOnce(FlinkEnvironments.isEmbedded()) : SyncTopology.defaults();
+        StreamExecutionEnvironment env = FlinkEnvironments.create(defaults, flink, parallelism);
+        var tables = new JobTables.Many(SyncContext.newRun(), once, discovery, interval);
+        SyncTopology.build(env, tables);
+        return new SyncJob(tables, env, "lakeferry sync");
+    }
+
+    private SyncJob(JobTables tables, StreamExecutionEnvironment env, String name) throws Exception {
+        this.tables = tables;
+        this.client = env.executeAsync(name);
         this.embedded = env instanceof LocalStreamEnvironment;
         this.attached = embedded || env.getConfiguration().get(DeploymentOptions.ATTACHED);
         this.result = client.getJobExecutionResult();
-        this.source = sync.request().source().open();
+        this.one = tables instanceof JobTables.One table ? new TableWatch(table.sync()) : null;
         if (embedded) {
             Runtime.getRuntime().addShutdownHook(onExit);
         }
@@ -104,9 +121,10 @@ public final class SyncJob implements AutoCloseable {
                 return end;
             }
         }
-        String notice = FailureClassifier.takeNotice(sync).orElse(null);
+        String notice = notice();
         if (notice != null) {
-            var unused = enough.test(new Progress(end.get().rows(), null, null, notice));
+            var unused = enough.test(
+                    new Progress(end.get().rows(), null, null, notice, end.get().tables()));
         }
         return end;
     }
@@ -118,7 +136,7 @@ public final class SyncJob implements AutoCloseable {
 
     /** Whether the job ends by itself. */
     public boolean isBounded() {
-        return sync.request().once();
+        return tables.once();
     }
 
     /** False if Flink's client was told to submit jobs and leave, as by {@code flink run --detached}. */
@@ -128,81 +146,64 @@ public final class SyncJob implements AutoCloseable {
 
     /** If this job's start made the target: its key, partitions and buckets, and what it lacks of the source. */
     public Optional<String> created() {
-        return Optional.ofNullable(sync.created());
+        return Optional.ofNullable(one).map(table -> table.sync().created());
     }
 
     /** The Paimon tag that keeps what a resync replaces. */
     public Optional<String> resyncTag() {
-        return Optional.ofNullable(sync.resyncTag());
+        return Optional.ofNullable(one).map(table -> table.sync().resyncTag());
     }
 
     @Override
     public void close() {
-        looker.shutdownNow();
+
         if (embedded) {
             cancel();
             ShutdownHookUtil.removeShutdownHook(onExit, "sync", NOPLogger.NOP_LOGGER);
         }
-        source.close();
-        if (target != null) {
-            target.close();
+        if (one != null) {
+            one.close();
         }
     }
 
-    /** The result is a claim about the target, so the target is judged once more. */
     private Optional<SyncResult> ended(long waitMillis) throws InterruptedException {
         try {
-            Long rows = result.get(waitMillis, TimeUnit.MILLISECONDS).getAccumulatorResult(SyncTopology.ROWS);
-            FileStoreTable table = target().table();
-            TargetState state = TargetState.of(table);
-            sync.checkTarget(state);
-            return Optional.of(new SyncResult(
-                    rows == null ? 0 : rows, state.sourceSnapshot(), StatusCheck.whyNotEqual(table, state)));
+            var counts = JobCounters.Values.of(
+                    result.get(waitMillis, TimeUnit.MILLISECONDS).getAllAccumulatorResults());
+            return Optional.of(
+                    one != null
+                            ? one.judge(counts)
+                            : new SyncResult(
+                                    counts.rows(),
+                                    null,
+                                    null,
+                                    counts.bytesCopied(),
+                                    counts.bytesDecoded(),
+                                    TableReport.of(counts.tables())));
         } catch (TimeoutException running) {
             return Optional.empty();
         } catch (ExecutionException | IOException | RuntimeException e) {
             if (ExceptionUtils.findThrowable(e, JobCancellationException.class).isPresent()) {
                 throw new CancellationException("The job was cancelled.");
             }
-            throw new SyncException(sync.request().hideSecrets(e));
+            throw new SyncException(one == null ? e : one.sync().request().hideSecrets(e));
         }
     }
 
     private Progress look() throws InterruptedException {
-        if (looking == null) {
-            looking = looker.submit(() -> StatusCheck.of(sync.request(), source, target()));
-        }
-        SyncStatus status = null;
-        String failure;
+        JobCounters.Values counts;
         try {
-            status = looking.get(SILENCE_SECONDS, TimeUnit.SECONDS);
-            looking = null;
-            failure = FailureClassifier.lastFailure(sync).orElse(null);
-        } catch (TimeoutException e) {
-            failure = "the catalog or the store does not answer.";
-        } catch (ExecutionException e) {
-            looking = null;
-            failure = Failures.line(sync.request().hideSecrets(e));
+            counts = JobCounters.Values.of(client.getAccumulators().get(LOOK_MILLIS, TimeUnit.MILLISECONDS));
+        } catch (ExecutionException | TimeoutException | IOException | IllegalStateException startingOrEnding) {
+            counts = new JobCounters.Values(0, 0, 0, List.of());
         }
-        return new Progress(
-                rows(), status, failure, FailureClassifier.takeNotice(sync).orElse(null));
+        return one != null
+                ? one.look(counts, notice())
+                : new Progress(counts.rows(), null, null, notice(), TableReport.of(counts.tables()));
     }
 
-    private synchronized OpenTable target() throws IOException {
-        if (target == null) {
-            target = sync.request().target().load();
-        }
-        return target;
-    }
-
-    private long rows() throws InterruptedException {
-        try {
-            return (Long) client.getAccumulators()
-                    .get(LOOK_MILLIS, TimeUnit.MILLISECONDS)
-                    .getOrDefault(SyncTopology.ROWS, 0L);
-        } catch (ExecutionException | TimeoutException | IllegalStateException startingOrEnding) {
-            return 0;
-        }
+    private @Nullable String notice() {
+        return FailureClassifier.takeNotice(tables.run()).orElse(null);
     }
 
     /** Lets the writers delete the files that they had not handed over. */

@@ -10,6 +10,7 @@ import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.RandomRecords;
 import dev.lakeferry.source.testing.Rows;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.job.JobCounters;
 import dev.lakeferry.sync.internal.job.SyncTopology;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
@@ -62,7 +63,9 @@ class SyncTest extends SyncTestBase {
 
         source.upsert(source.range(40, 60, "changed"));
         source.deleteIds(1, 2);
-        assertThat(sync()).isEqualTo(new SyncResult(22, source.head(), null));
+        assertThat(sync())
+                .extracting(SyncResult::rows, SyncResult::sourceSnapshot, SyncResult::note)
+                .containsExactly(22L, source.head(), null);
         long commits = target().snapshotManager().latestSnapshotId();
         assertSyncs(source);
         assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(commits);
@@ -290,7 +293,8 @@ class SyncTest extends SyncTestBase {
         var env = SyncJobs.environment(2, new org.apache.flink.configuration.Configuration());
         SyncTopology.build(env, SyncSetup.prepare(request.withOnce(), 2));
 
-        assertThat(env.execute().<Long>getAccumulatorResult(SyncTopology.ROWS))
+        assertThat(JobCounters.Values.of(env.execute().getAllAccumulatorResults())
+                        .rows())
                 .as("every old key, then every new row")
                 .isEqualTo(4_000);
         assertThat(target().snapshotManager().latestSnapshotId()).isEqualTo(2);

@@ -52,7 +52,9 @@ class TableSyncTest {
         assertThatThrownBy(job::await).isInstanceOf(CancellationException.class);
         source.deleteIds(3);
         assertThat(sync.status().snapshotsBehind()).isEqualTo(1);
-        assertThat(sync.catchUp().await()).isEqualTo(new SyncResult(1, source.head(), null));
+        assertThat(sync.catchUp().await())
+                .extracting(SyncResult::rows, SyncResult::sourceSnapshot, SyncResult::note)
+                .containsExactly(1L, source.head(), null);
     }
 
     @Test

@@ -3,11 +3,13 @@ package dev.lakeferry.app.cli;
 import dev.lakeferry.sync.SyncJob;
 import dev.lakeferry.sync.SyncResult;
 import dev.lakeferry.sync.SyncStatus;
+import dev.lakeferry.sync.TableReport;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as one line that is redrawn on a terminal, and as a plain line for each change elsewhere. */
@@ -49,7 +51,8 @@ final class ProgressLine implements AutoCloseable {
             long rate = Math.round(Math.max(0, progress.rows() - rows) * 1e9 / Math.max(1, now - countedAt));
             rows = progress.rows() == 0 ? rows : progress.rows();
             countedAt = now;
-            String snapshot = status.loaded() ? "snapshot " + name(status.targetSnapshot()) : "first load";
+            String snapshot = (status.loaded() ? "snapshot " + name(status.targetSnapshot()) : "first load")
+                    + progress.tables().stream().map(ProgressLine::share).collect(Collectors.joining());
             String lag = status.upToDate() ? "up to date" : "lag " + time(status.lag());
             String duplicates = status.duplicateRows() == 0 ? "" : ", duplicate keys: " + status.duplicateRows();
             draw(
@@ -59,15 +62,31 @@ final class ProgressLine implements AutoCloseable {
         return status != null && enough.test(status);
     }
 
+    /** How far a table's load has come; empty if it is not loading. */
+    static String share(TableReport table) {
+        Double share = table.shareDone();
+        Duration left = table.timeLeft();
+        return share == null
+                ? ""
+                : ", " + (int) (share * 100) + "% loaded" + (left == null ? "" : ", " + time(left) + " left");
+    }
+
+    /** How the source's files got into the target. */
+    static String bytes(SyncResult result) {
+        return String.format(
+                Locale.ROOT, "%,d bytes copied, %,d bytes decoded", result.bytesCopied(), result.bytesDecoded());
+    }
+
     private void finish(SyncResult result) {
         Duration taken = Duration.ofNanos(System.nanoTime() - started);
         String snapshot = name(result.sourceSnapshot());
         note(String.format(
                 Locale.ROOT,
-                "Done: %,d rows in %s (%,d rows/s). %s",
+                "Done: %,d rows in %s (%,d rows/s), %s. %s",
                 result.rows(),
                 time(taken),
                 result.rows() * 1_000 / Math.max(1, taken.toMillis()),
+                bytes(result),
                 result.note() == null
                         ? "The target equals Iceberg snapshot %s.".formatted(snapshot)
                         : "The target is at Iceberg snapshot %s. %s".formatted(snapshot, result.note())));

@@ -10,19 +10,20 @@ import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
-import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Opens splits for one reader of {@code IcebergSource}, of sync or of verify. It keeps the loaded table and the keys of
  * small delete files from split to split.
  */
 @Internal
-public final class IcebergSplitReader implements Closeable {
+public final class IcebergSplitReader implements ReadScope {
     private final TableAddress address;
     private final TableLoader loader;
     private final EqualityKeys equalityKeys = new EqualityKeys();
@@ -53,6 +54,19 @@ public final class IcebergSplitReader implements Closeable {
         return SplitBatches.of(open(split, read), TaskBatch::row);
     }
 
+    /**
+     * Which rows a split of whole files gives, and those rows.
+     *
+     * @param positions for each task. They are not to be changed
+     */
+    public record Selection(List<RoaringBitmap> positions, SplitBatches<RowData> rows) {}
+
+    /** Applies the deletes and the filter. No file is open until the first batch is taken. */
+    public Selection select(IcebergSplit split, ReadSpec read) throws IOException {
+        SplitRows rows = open(split, read);
+        return new Selection(rows.positions(), SplitBatches.of(rows, TaskBatch::row));
+    }
+
     /** Whether a file that was read since the last schema change had no field ids, and no name mapping to give it any. */
     public boolean sawUnmappedFile() {
         return files != null && files.sawUnmappedFile();
@@ -65,17 +79,18 @@ public final class IcebergSplitReader implements Closeable {
                 filesFor(split).input(task.file()), task.constants().keySet(), read, this::cancelled);
     }
 
-    /** Runs a read whose failure may quote the table's settings. */
-    <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
+    @Override
+    public <T> T hidingSecrets(SupplierWithException<T, IOException> read) throws IOException {
         return Secrets.hiding(address.properties(), read);
     }
 
-    /** Makes a long read on the fetcher's thread end soon. Any thread may call it. */
-    void cancel() {
+    @Override
+    public void cancel() {
         cancelled = true;
     }
 
-    boolean cancelled() {
+    @Override
+    public boolean cancelled() {
         return cancelled;
     }
 

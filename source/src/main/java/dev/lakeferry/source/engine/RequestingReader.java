@@ -22,16 +22,16 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("try") // SourceReader declares close() so.
 public abstract class RequestingReader<E, T, S extends SourceSplit, P>
         extends SingleThreadMultiplexSourceReaderBase<E, T, S, P> {
-    private final IcebergSplitReader splitReader;
+    private final ReadScope scope;
     private @Nullable ReaderActiveEvent toSend;
 
     protected RequestingReader(
             SourceReaderContext context,
-            IcebergSplitReader splitReader,
+            ReadScope scope,
             FunctionWithException<S, SplitBatches<? extends E>, IOException> opener,
             RecordEmitter<E, T, P> emitter) {
-        super(() -> new SerialSplitReader<>(splitReader, opener), emitter, context.getConfiguration(), context);
-        this.splitReader = splitReader;
+        super(() -> new SerialSplitReader<>(scope, opener), emitter, context.getConfiguration(), context);
+        this.scope = scope;
     }
 
     @Override
@@ -69,8 +69,8 @@ public abstract class RequestingReader<E, T, S extends SourceSplit, P>
 
     @Override
     public void close() throws Exception {
-        splitReader.cancel();
-        try (splitReader) {
+        scope.cancel();
+        try (scope) {
             super.close();
         }
     }

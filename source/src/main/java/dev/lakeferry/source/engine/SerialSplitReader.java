@@ -17,25 +17,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the splits of a {@link RequestingReader} one after another, on Flink's fetcher thread. */
 final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E, S> {
-    private final IcebergSplitReader splitReader;
+    private final ReadScope scope;
     private final FunctionWithException<S, SplitBatches<? extends E>, IOException> opener;
     private final Deque<S> splits = new ArrayDeque<>();
     private @Nullable SplitBatches<? extends E> current;
 
-    SerialSplitReader(
-            IcebergSplitReader splitReader, FunctionWithException<S, SplitBatches<? extends E>, IOException> opener) {
-        this.splitReader = splitReader;
+    SerialSplitReader(ReadScope scope, FunctionWithException<S, SplitBatches<? extends E>, IOException> opener) {
+        this.scope = scope;
         this.opener = opener;
     }
 
     @Override
     public RecordsWithSplitIds<E> fetch() throws IOException {
-        return splitReader.hidingSecrets(this::nextRecords);
+        return scope.hidingSecrets(this::nextRecords);
     }
 
     private RecordsWithSplitIds<E> nextRecords() throws IOException {
         S split = splits.peek();
-        if (split == null || splitReader.cancelled()) {
+        if (split == null || scope.cancelled()) {
             return new RecordsBySplits<>(Map.of(), Set.of());
         }
         try {
@@ -47,7 +46,7 @@ final class SerialSplitReader<E, S extends SourceSplit> implements SplitReader<E
                 return new Fetched<>(split.splitId(), batch);
             }
         } catch (CancellationException e) {
-            if (!splitReader.cancelled()) {
+            if (!scope.cancelled()) {
                 throw e;
             }
             return new RecordsBySplits<>(Map.of(), Set.of());

@@ -182,7 +182,7 @@ public final class SnapshotHistory {
         return compacts(snapshot) && CompactionCheck.changedNothing(table, snapshot);
     }
 
-    private static boolean compacts(Snapshot snapshot) {
+    public static boolean compacts(Snapshot snapshot) {
         return DataOperations.REPLACE.equals(snapshot.operation());
     }
 

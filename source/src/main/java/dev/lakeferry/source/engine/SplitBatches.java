@@ -4,8 +4,6 @@ import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.Iterator;
-import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -58,18 +56,5 @@ public interface SplitBatches<E> extends Closeable {
                 rows.close();
             }
         };
-    }
-
-    /** One element. */
-    static <E> SplitBatches<E> single(E element) {
-        Iterator<E> elements = List.of(element).iterator();
-        var batch = new Batch<E>() {
-            @Override
-            public @Nullable E next() {
-                return elements.hasNext() ? elements.next() : null;
-            }
-        };
-        Iterator<Batch<E>> batches = List.<Batch<E>>of(batch).iterator();
-        return () -> batches.hasNext() ? batches.next() : null;
     }
 }

@@ -23,21 +23,16 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 @Internal
 public abstract class StatelessSource<T, S extends SourceSplit> implements Source<T, S, EnumeratorState<S, UUID>> {
     private static final long serialVersionUID = 1L;
-    // How soon the planner is asked again, and so how soon it notices that a step is committed.
-    private static final Duration TICK = Duration.ofMillis(50);
+    // The planner waits for its splits itself, and never has the enumerator wait for a tick or a checkpoint.
+    private static final Duration NEVER = Duration.ofDays(1);
 
-    private final Duration checkpointWait;
-
-    /** @param checkpointWait see {@link OrderGuard#checkpointWait} */
-    protected StatelessSource(Duration checkpointWait) {
-        this.checkpointWait = checkpointWait;
-    }
+    protected StatelessSource() {}
 
     protected abstract SplitPlanner<S, UUID> createPlanner(SplitEnumeratorContext<S> context);
 
     @Override
     public final SplitEnumerator<S, EnumeratorState<S, UUID>> createEnumerator(SplitEnumeratorContext<S> context) {
-        var settings = new EnumeratorSettings(TICK, 0, checkpointWait);
+        var settings = new EnumeratorSettings(NEVER, 0, NEVER);
         return new WaveEnumerator<>(
                 context, createPlanner(context), settings, EnumeratorState.fresh(UUID.randomUUID()), null) {
             /** Flink calls this for each restarted reader. All tasks feed one committer, so they restart together. */

@@ -38,6 +38,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class StepPlan implements Closeable {
+    /** The cursor before a load's first file. */
+    public static final long START = -1;
 
     /**
      * A page of splits.
@@ -57,6 +59,14 @@ public final class StepPlan implements Closeable {
         public boolean last() {
             return rest == null;
         }
+
+        /** For {@link StepPlanner#load}: the last file of this page, as its manifest's number and its own. Sync stores it. */
+        public long cursor() {
+            return rest == null
+                    ? Long.MAX_VALUE
+                    : ((long) rest.position().manifest() << Integer.SIZE)
+                            | rest.position().entry();
+        }
     }
 
     private final Table table;
@@ -66,7 +76,7 @@ public final class StepPlan implements Closeable {
     private final SnapshotDiff diff;
     private final Predicate<FileChange> wanted;
     private final DeleteManifestCache cache;
-    private Predicate<FileTask> keptWhole = task -> false;
+
     private KeyCheck.@Nullable Result keys;
     private Step step;
     private @Nullable ChangePages pages;
@@ -117,14 +127,6 @@ public final class StepPlan implements Closeable {
         return diff;
     }
 
-    /** Plans these files in place of the step's waves. Each that is {@code whole} becomes a split of its own. */
-    StepPlan adding(CloseableIterable<FileChange> files, Predicate<FileTask> whole) {
-        step = step.at(Wave.ADDITIONS, ManifestPosition.START);
-        pages = new ChangePages(files, packer);
-        keptWhole = whole;
-        return this;
-    }
-
     public Part next() throws IOException {
         boolean startsWave = step.position().equals(ManifestPosition.START);
         if (eventTime != null) {
@@ -135,22 +137,20 @@ public final class StepPlan implements Closeable {
         List<FileChange> page = current.next();
         if (current.hasNext()) {
             step = step.at(step.wave(), page.get(page.size() - 1).position());
-            return new Part(packer.pack(page, keptWhole), startsWave, step);
+            return new Part(packer.pack(page), startsWave, step);
         }
         close();
         if (step.wave() == Wave.ADDITIONS) {
             List<FileChange> last = new ArrayList<>(page);
             last.addAll(checkKeys(KeyCheck.Scope.SURVIVORS).survivors());
-            return new Part(packer.pack(last, keptWhole), startsWave, null);
+            return new Part(packer.pack(last), startsWave, null);
         }
         step = step.at(Wave.ADDITIONS, ManifestPosition.START);
         if (page.isEmpty()) {
             return next();
         }
         IcebergSplit joined = startsWave && read.mode() == ChangeMode.UPSERTS ? joined(page) : null;
-        return joined == null
-                ? new Part(packer.pack(page, keptWhole), startsWave, step)
-                : new Part(List.of(joined), true, null);
+        return joined == null ? new Part(packer.pack(page), startsWave, step) : new Part(List.of(joined), true, null);
     }
 
     /** The whole step as one split, if its keys fit a reader's memory. Then a key has one record, and one wave does. */

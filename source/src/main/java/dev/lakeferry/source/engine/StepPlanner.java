@@ -8,18 +8,13 @@ import dev.lakeferry.source.internal.plan.Manifests;
 import dev.lakeferry.source.internal.plan.Partitions;
 import dev.lakeferry.source.internal.plan.Step;
 import dev.lakeferry.source.internal.spec.SplitSettings;
-import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.PlanLimits;
 import dev.lakeferry.source.model.ReadSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
@@ -40,26 +35,8 @@ public final class StepPlanner {
     /** A step by key, and by how much it changes the number of rows that repeat the key of another row. */
     public record Keyed(StepPlan plan, long duplicatesGained) {}
 
-    /**
-     * A step for a target with no key. The plan only adds rows.
-     *
-     * @param overwrite whether its rows replace the whole target
-     * @param replaced the partitions whose rows it replaces
-     */
-    public record Keyless<P>(StepPlan plan, boolean overwrite, Set<P> replaced) {}
-
-    /** How a target with no key is partitioned. */
-    public interface Partitioning<P> {
-        /** Whether one commit can replace some partitions and add to others. */
-        boolean replaceable();
-
-        /** Whether every file of this spec lies in one partition of the target. */
-        boolean decidedBy(PartitionSpec spec);
-
-        /** The partition of a file's rows; null if they may lie in several. */
-        @Nullable
-        P of(FileTask task);
-    }
+    /** A step for a target that cannot delete a row. With {@code overwrite}, its rows replace the target's. */
+    public record Keyless(StepPlan plan, boolean overwrite) {}
 
     public StepPlanner(int parallelism) {
         this.parallelism = parallelism;
@@ -95,47 +72,34 @@ public final class StepPlanner {
         return new Keyed(plan, plan.checkKeys(scope).duplicatesGained());
     }
 
-    /**
-     * Plans for a target that cannot delete a row: each partition that lost rows is loaded anew, and the others get what
-     * was added. If those partitions cannot be told, the whole target is loaded anew.
-     *
-     * @param whole the files that are neither cut nor packed with others, so that they can be copied
-     */
-    public <P> Keyless<P> keyless(
-            Table table,
-            ReadSpec read,
-            @Nullable Long from,
-            @Nullable Long to,
-            Partitioning<P> partitions,
-            Predicate<FileTask> whole)
-            throws IOException {
+    /** Plans all rows of a snapshot, after those that {@link StepPlan.Part#cursor} names. */
+    public StepPlan load(Table table, ReadSpec read, @Nullable Long snapshotId, PlanLimits limits, long cursor) {
+        ManifestPosition after = cursor == StepPlan.START
+                ? ManifestPosition.START
+                : new ManifestPosition(ManifestPosition.START.time(), (int) (cursor >> Integer.SIZE), (int) cursor);
+        return resume(
+                table,
+                read,
+                SplitSettings.of(limits, true),
+                Step.of(Step.Kind.DIFF, null, snapshotId).at(Step.Wave.ADDITIONS, after));
+    }
+
+    /** Plans the added rows if none were removed, and otherwise all rows. */
+    public Keyless keyless(Table table, ReadSpec read, @Nullable Long from, @Nullable Long to) throws IOException {
         StepPlan plan = resume(table, read, SplitSettings.DEFAULT, Step.of(Step.Kind.DIFF, from, to));
-        Set<P> replaced = new HashSet<>();
-        boolean overwrite = false;
         try (CloseableIterable<FileChange> removals = plan.diff().removals(ManifestPosition.START)) {
-            for (Iterator<FileChange> each = removals.iterator(); !overwrite && each.hasNext(); ) {
-                P partition = partitions.of(each.next().task());
-                overwrite = partition == null || !partitions.replaceable();
-                replaced.add(partition);
-            }
+            return removals.iterator().hasNext()
+                    ? new Keyless(wholeSnapshot(table, read, to), true)
+                    : new Keyless(plan, false);
         }
-        CloseableIterable<FileChange> added = plan.diff().additions(ManifestPosition.START);
-        if (replaced.isEmpty()) {
-            return new Keyless<>(plan.adding(added, whole), false, Set.of());
-        }
-        CloseableIterable<FileChange> all =
-                wholeSnapshot(table, read, to).diff().additions(ManifestPosition.START);
-        if (overwrite
-                || !Manifests.data(table, SnapshotHistory.required(table, to)).stream()
-                        .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
-                        .allMatch(
-                                manifest -> partitions.decidedBy(Partitions.spec(table, manifest.partitionSpecId())))) {
-            return new Keyless<>(plan.adding(all, whole), true, Set.of());
-        }
-        Predicate<FileChange> inReplaced = change -> replaced.contains(partitions.of(change.task()));
-        CloseableIterable<FileChange> files = CloseableIterable.concat(List.of(
-                CloseableIterable.filter(all, inReplaced), CloseableIterable.filter(added, inReplaced.negate())));
-        return new Keyless<>(plan.adding(files, whole), false, replaced);
+    }
+
+    /** Lists the change file by file, for a read with no key. */
+    public SnapshotFiles files(Table table, ReadSpec read, @Nullable Long from, @Nullable Long to) {
+        return new SnapshotFiles(
+                table,
+                resume(table, read, SplitSettings.DEFAULT, Step.of(Step.Kind.DIFF, from, to))
+                        .diff());
     }
 
     /** The bytes in a snapshot's largest group of files with the same identity partition values in these columns. */

@@ -45,6 +45,10 @@ public record IcebergSplit(
                 table.properties().get(TableProperties.DEFAULT_NAME_MAPPING));
     }
 
+    public IcebergSplit withTasks(List<FileTask> others) {
+        return new IcebergSplit(splitId, others, joined, eventTime, layout, Resume.START);
+    }
+
     public IcebergSplit resumingAt(Resume point) {
         return new IcebergSplit(splitId, tasks, joined, eventTime, layout, point);
     }

@@ -7,13 +7,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.paimon.append.AppendCompactTask;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.source.DataSplit;
 
 /** What other jobs do to a target, through Paimon's own API. */
@@ -32,6 +35,22 @@ public record OtherJob(Path folder) {
                 write.compact(split.partition(), split.bucket(), true);
             }
             commit.commit(((org.apache.paimon.table.sink.BatchTableWrite) write).prepareCommit());
+        }
+    }
+
+    /** Merges the files of each partition that has several, in a table with no buckets. */
+    public void mergeFiles() throws Exception {
+        FileStoreTable table = table();
+        var write = (BaseAppendFileStoreWrite) table.store().newWrite("merger");
+        List<CommitMessage> messages = new ArrayList<>();
+        for (DataSplit split : table.newSnapshotReader().read().dataSplits()) {
+            if (split.dataFiles().size() > 1) {
+                messages.add(new AppendCompactTask(split.partition(), split.dataFiles()).doCompact(table, write));
+            }
+        }
+        write.close();
+        try (var commit = table.newCommit("merger")) {
+            commit.commit(messages);
         }
     }
 

@@ -73,8 +73,9 @@ public final class SyncJobs {
     /** A request to follow the whole table. */
     public static SyncRequest request(
             TableAddress source, TableAccess target, Map<String, String> options, PlanLimits budget) {
-        var policy = new SyncPolicy(
-                Duration.ofMillis(20), SyncPolicy.DEFAULT.saveInterval(), false, false, false, false, false, budget);
+        // With a small budget, a load is saved after each page.
+        Duration saves = budget.equals(PlanLimits.DEFAULT) ? SyncPolicy.DEFAULT.saveInterval() : Duration.ZERO;
+        var policy = new SyncPolicy(Duration.ofMillis(20), saves, false, false, false, false, false, budget);
         return new SyncRequest(
                 source,
                 target,

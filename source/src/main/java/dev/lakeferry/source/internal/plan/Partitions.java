@@ -25,7 +25,7 @@ public final class Partitions {
     private Partitions() {}
 
     /** A text that two files share exactly if they have one spec and one partition, even across a widened column. */
-    static String key(ContentFile<?> file) {
+    public static String key(ContentFile<?> file) {
         var key = new StringBuilder().append(file.specId());
         StructLike partition = file.partition();
         for (int i = 0; i < partition.size(); i++) {

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Table;
@@ -57,17 +56,9 @@ public final class SplitPacker {
         return limits;
     }
 
-    /** Unless the user gave a size, splits shrink until each reader gets a few. A {@code whole} file is one split. */
-    public List<IcebergSplit> pack(List<FileChange> page, Predicate<FileTask> whole) {
+    /** Unless the user gave a size, splits shrink until each reader gets a few. */
+    public List<IcebergSplit> pack(List<FileChange> changes) {
         List<IcebergSplit> splits = new ArrayList<>();
-        List<FileChange> changes = new ArrayList<>();
-        for (FileChange change : page) {
-            if (whole.test(change.task())) {
-                splits.add(IcebergSplit.of(table, List.of(change.task()), false, IcebergSplit.NO_TIME));
-            } else {
-                changes.add(change);
-            }
-        }
         long total = changes.stream().mapToLong(change -> weight(change.task())).sum();
         long target = sizeGiven
                 ? splitSize

@@ -55,6 +55,11 @@ public final class SplitRows implements Closeable {
         }
     }
 
+    /** The positions of the rows to come, for each task from the resume point on. */
+    public List<RoaringBitmap> positions() {
+        return wanted;
+    }
+
     /** The next batch, or null at the end of the split. */
     public @Nullable TaskBatch next() throws IOException {
         for (; task < tasks.size(); task++) {

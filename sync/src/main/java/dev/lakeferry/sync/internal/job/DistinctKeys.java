@@ -3,7 +3,9 @@ package dev.lakeferry.sync.internal.job;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.FileStoreTable;
@@ -13,7 +15,7 @@ import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.utils.KeyComparatorSupplier;
 
 /**
- * Counts the keys in the new files of a load, for {@link WriteFunction}. A writer merges the rows of each key, so the
+ * Counts the keys in the new files of a load, for {@link WriteTask}. A writer merges the rows of each key, so the
  * rows written less this count are the duplicates.
  */
 final class DistinctKeys {
@@ -39,6 +41,19 @@ final class DistinctKeys {
         return keys;
     }
 
+    /** The same for a load that was saved in parts. */
+    static long inBuckets(FileStoreTable table, BiPredicate<BinaryRow, Integer> mine) throws IOException {
+        long keys = 0;
+        for (DataSplit split : table.newSnapshotReader().dropStats().read().dataSplits()) {
+            if (mine.test(split.partition(), split.bucket())) {
+                keys += split.mergedRowCount().isPresent()
+                        ? split.mergedRowCount().getAsLong()
+                        : count(table, split);
+            }
+        }
+        return keys;
+    }
+
     /** A bucket that was flushed more than once can have a key in several files. */
     private static long merged(FileStoreTable table, CommitMessage bucket, List<DataFileMeta> files)
             throws IOException {
@@ -52,6 +67,10 @@ final class DistinctKeys {
                 .withDataFiles(files)
                 .rawConvertible(false)
                 .build();
+        return count(table, split);
+    }
+
+    private static long count(FileStoreTable table, DataSplit split) throws IOException {
         long[] keys = {0};
         table.newRead()
                 .withReadType(table.rowType().project(table.schema().trimmedPrimaryKeys()))

@@ -35,7 +35,7 @@ final class ExactCommit extends CatalogEnvironment {
         this.base = base;
     }
 
-    /** The table, whose next change of rows lands right after snapshot {@code base} or fails. */
+    /** The table, whose next commit lands right after snapshot {@code base} or fails. */
     static FileStoreTable after(long base, FileStoreTable table) {
         Map<String, String> options = new HashMap<>(table.schema().options());
         options.put(CoreOptions.COMMIT_MAX_RETRIES.key(), "0");
@@ -52,13 +52,16 @@ final class ExactCommit extends CatalogEnvironment {
     public SnapshotCommit snapshotCommit(SnapshotManager snapshots) {
         SnapshotCommit real = super.snapshotCommit(snapshots);
         return new SnapshotCommit() {
+            private long last = base;
+
             @Override
             public boolean commit(
                     String baseUuid, Snapshot snapshot, String branch, List<PartitionStatistics> statistics)
                     throws Exception {
                 // The step's compaction repeats its position, so it must not land behind a later one either.
-                long expected = base + (snapshot.commitKind() == Snapshot.CommitKind.COMPACT ? 2 : 1);
-                return snapshot.id() == expected && real.commit(baseUuid, snapshot, branch, statistics);
+                boolean landed = snapshot.id() == last + 1 && real.commit(baseUuid, snapshot, branch, statistics);
+                last += landed ? 1 : 0;
+                return landed;
             }
 
             @Override

@@ -1,6 +1,8 @@
 package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sync.internal.lineage.FileChanges;
+import dev.lakeferry.sync.internal.step.SyncStep;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.PositionPin;
 import dev.lakeferry.sync.internal.table.ResyncTag;
@@ -11,10 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.IndexFileMeta;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
@@ -30,25 +29,27 @@ import org.slf4j.LoggerFactory;
 
 /** Publishes a step's rows and its position in one snapshot, and only onto the position that it was planned from. */
 @SuppressWarnings("try") // Paimon's close() declares Exception.
-@Internal
-public final class StepCommitter {
+final class StepCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(StepCommitter.class);
     private static final int ATTEMPTS = 10;
 
+    private final SyncStep step;
     private final SyncContext sync;
     private final FileStoreTable table;
 
-    public StepCommitter(SyncContext sync, FileStoreTable table) {
-        this.sync = sync;
+    StepCommitter(SyncStep step, FileStoreTable table) {
+        this.step = step;
+        this.sync = step.sync();
         this.table = table;
     }
 
-    public void publish(SyncStep step, Position to, List<CommitMessage> written) throws Exception {
+    /** Returns the target as it was just before. */
+    TargetState publish(Position to, FileChanges changes) throws Exception {
         for (int attempt = 1; ; attempt++) {
             TargetState state = TargetState.of(table);
             sync.checkTarget(state);
-            List<CommitMessage> messages = new ArrayList<>(removals(step));
-            messages.addAll(stillValid(step, state, written));
+            List<CommitMessage> messages = stillValid(state, changes);
+            boolean compaction = step.kind() == SyncStep.Kind.COMPACTION && !messages.isEmpty();
             if (state.position() == null) {
                 PositionPin.move(table, state.latestId() + 1);
             }
@@ -57,7 +58,7 @@ public final class StepCommitter {
             }
             try (TableCommitImpl commit =
                     ExactCommit.after(state.latestId(), table).newCommit(sync.run())) {
-                commit.ignoreEmptyCommit(false).withOverwrite(step.overwrite() ? Map.of() : null);
+                commit.ignoreEmptyCommit(compaction).withOverwrite(step.overwrite() ? Map.of() : null);
                 commit.commit(
                         new ManifestCommittable(step.number(), step.span().watermark(), messages, to.toProperties()));
             } catch (RuntimeException e) {
@@ -83,7 +84,7 @@ public final class StepCommitter {
                         "Left out a compaction of {}: another job committed first.",
                         sync.request().target());
             }
-            // Never past this snapshot, which the next step may be planned on: see TargetWatch.look.
+
             PositionPin.move(table, state.latestId() + 1);
             if (PositionPin.needsTag(state.schema())) {
                 PositionPin.tag(table, TargetState.of(table));
@@ -93,16 +94,16 @@ public final class StepCommitter {
                     to.snapshotId(),
                     sync.request().target(),
                     state.latestId() + 1);
-            return;
+            return state;
         }
     }
 
     /** What may be committed of the writers' files, now that other jobs may have worked on the table. */
-    private List<CommitMessage> stillValid(SyncStep step, TargetState state, List<CommitMessage> written)
-            throws IOException {
+    private List<CommitMessage> stillValid(TargetState state, FileChanges changes) throws IOException {
         if (!state.id().equals(step.base().positionId())) {
             throw again("its position has moved");
         }
+        List<CommitMessage> written = changes.on(table, step.overwrite() ? null : state.latest());
         if (step.overwrite()) {
             // Readers of compacted-full look for a compaction's own snapshot.
             CoreOptions options = table.coreOptions();
@@ -112,7 +113,7 @@ public final class StepCommitter {
                     : written.stream().map(StepCommitter::compacted).toList();
         }
         if (sync.buckets() == BucketMode.BUCKET_UNAWARE) {
-            return written;
+            return step.kind() == SyncStep.Kind.COMPACTION ? FileChanges.asCompaction(written) : written;
         }
         return switch (state.filesSince(table, step.base().snapshot(), step::knows)) {
             case UNTOUCHED -> written;
@@ -126,37 +127,6 @@ public final class StepCommitter {
     private IOException again(String reason) {
         return new IOException("Cannot commit to %s: %s, so the step is done again."
                 .formatted(sync.request().target(), reason));
-    }
-
-    /** Commits merged small files. They change no row, so if their inputs are gone they are dropped. */
-    void compact(SyncStep step, List<CommitMessage> merged) throws Exception {
-        for (CommitMessage message : merged) {
-            try (TableCommitImpl commit = table.newCommit(sync.run() + "-compaction")) {
-                commit.commit(step.number(), List.of(message));
-            } catch (RuntimeException e) {
-                LOG.info(
-                        "Left out a compaction of {}.",
-                        table.name(),
-                        sync.request().target().failure("compact", e));
-            }
-        }
-    }
-
-    /** The files that the replaced partitions hold now. */
-    private List<CommitMessage> removals(SyncStep step) {
-        if (step.replaced().isEmpty()) {
-            return List.of();
-        }
-        Set<BinaryRow> replaced = Set.copyOf(step.replaced());
-        return table.store().newScan().withPartitionFilter(step.replaced()).plan().files().stream()
-                .filter(file -> replaced.contains(file.partition()))
-                .<CommitMessage>map(file -> new CommitMessageImpl(
-                        file.partition(),
-                        file.bucket(),
-                        file.totalBuckets(),
-                        new DataIncrement(List.of(), List.of(file.file()), List.of()),
-                        CompactIncrement.emptyIncrement()))
-                .toList();
     }
 
     /**

@@ -1,8 +1,7 @@
 package dev.lakeferry.sync.internal.job;
 
 import dev.lakeferry.sink.engine.KeyAssigner;
-import dev.lakeferry.sink.engine.WriterInput;
-import dev.lakeferry.source.engine.OrderGuard;
+import dev.lakeferry.sync.internal.plan.JobTables;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
@@ -18,12 +17,9 @@ import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** Builds the job: read, shuffle by bucket where the target has buckets, write, and commit. */
+/** Builds the job: read, assign keys to buckets if any are dynamic, write, and commit. */
 @Internal
 public final class SyncTopology {
-    /** The accumulator that counts the rows written since the job last started. */
-    public static final String ROWS = "lakeferry-rows";
-
     private static final int ONCE_RESTARTS = 3;
     // A cluster deploys to a lost TaskManager again and again, until its heartbeats run out.
     private static final int ONCE_RESTARTS_ON_A_CLUSTER = 12;
@@ -33,8 +29,8 @@ public final class SyncTopology {
     /** The settings that suit the job. A user's own go on top. */
     public static Configuration defaults() {
         var config = new Configuration();
-        // Checkpoints hold nothing. They only fence the two waves of a large change to a keyed table.
-        config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(1));
+        // Checkpoints hold nothing, but Flink remembers every split until one completes.
+        config.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5));
         config.set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, Integer.MAX_VALUE);
         config.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
         config.set(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH, false);
@@ -56,45 +52,65 @@ public final class SyncTopology {
 
     /** Refuses settings that the job's guarantee does not hold under. */
     public static void check(StreamExecutionEnvironment env) {
-        OrderGuard.checkWaves(env, true);
+        String remedy = null;
+        if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.STREAMING) {
+            remedy =
+                    "its tasks must run at the same time. Set execution.runtime-mode to STREAMING; a run with --once still ends";
+        } else if (!env.getCheckpointConfig().isCheckpointingEnabled()) {
+            remedy =
+                    "checkpointing is off, so Flink would keep every split in memory. Set execution.checkpointing.interval";
+        } else if (env.getCheckpointConfig().isUnalignedCheckpointsEnabled()) {
+            remedy =
+                    "unaligned checkpoints would store its records. Set execution.checkpointing.unaligned.enabled to false";
+        } else if (env.getBufferTimeout() < 0) {
+            remedy = "the end of a step would wait in a buffer. Set execution.buffer-timeout.enabled to true";
+        }
+        if (remedy != null) {
+            throw new IllegalArgumentException("Cannot run sync with these Flink settings: %s.".formatted(remedy));
+        }
     }
 
     public static void build(StreamExecutionEnvironment env, SyncContext sync) {
+        build(
+                env,
+                new JobTables.One(sync),
+                sync.request().source().toString(),
+                sync.request().target().toString(),
+                KeyAssigner.isNeeded(sync.buckets()));
+    }
+
+    public static void build(StreamExecutionEnvironment env, JobTables.Many tables) {
+        build(env, tables, "the sources", "the targets", true);
+    }
+
+    private static void build(
+            StreamExecutionEnvironment env, JobTables tables, String from, String to, boolean assigns) {
         check(env);
-        // Also at a parallelism of 1, which an adaptive scheduler may raise.
-        boolean shuffled = sync.shuffled();
-        DataStream<WriterInput> records = env.fromSource(
-                        new SyncSource(sync, shuffled, OrderGuard.checkpointWait(env)),
-                        WatermarkStrategy.noWatermarks(),
-                        "Read " + sync.request().source(),
-                        WriterInput.TYPE)
+        DataStream<StepRecord> records = env.fromSource(
+                        new SyncSource(tables), WatermarkStrategy.noWatermarks(), "Read " + from, StepRecord.TYPE)
                 .uid("lakeferry-sync-source");
-        if (KeyAssigner.isNeeded(sync.buckets())) {
-            records = addressed(records, shuffled)
-                    .flatMap(new AssignBucketsFunction(sync, shuffled), WriterInput.TYPE)
-                    .name("Assign buckets")
+        if (assigns) {
+            records = records.partitionCustom(new ToChannel(), new ToChannel())
+                    .transform(
+                            tables instanceof JobTables.One ? "Assign buckets" : "Write, or assign buckets",
+                            StepRecord.TYPE,
+                            new WriteOperator(true, false))
                     .uid("lakeferry-sync-assign");
         }
-        addressed(records, shuffled)
-                .flatMap(new WriteFunction(sync, shuffled), WriterInput.TYPE)
-                .name("Write " + sync.request().target())
+        records.partitionCustom(new ToChannel(), new ToChannel())
+                .transform("Write " + to, StepRecord.TYPE, new WriteOperator(!assigns, true))
                 .uid("lakeferry-sync-write")
                 .global()
-                .flatMap(new CommitFunction(sync), WriterInput.TYPE)
-                .name("Commit")
+                .transform("Commit", StepRecord.TYPE, new CommitOperator(tables.run()))
                 .uid("lakeferry-sync-commit")
                 .forceNonParallel();
     }
 
-    private static DataStream<WriterInput> addressed(DataStream<WriterInput> records, boolean shuffled) {
-        return shuffled ? records.partitionCustom(new ToChannel(), new ToChannel()) : records.forward();
-    }
-
-    private static final class ToChannel implements Partitioner<Integer>, KeySelector<WriterInput, Integer> {
+    private static final class ToChannel implements Partitioner<Integer>, KeySelector<StepRecord, Integer> {
         private static final long serialVersionUID = 1L;
 
         @Override
-        public Integer getKey(WriterInput record) {
+        public Integer getKey(StepRecord record) {
             return record.channel;
         }
 

@@ -32,8 +32,21 @@ final class ForeignCommits {
                                 .isEmpty()
                         || (previous != null && changesVectors(table, previous, snapshot));
             // Others have committed a DELETE on a table with no key as a compaction.
-            case COMPACT -> risky || (table.primaryKeys().isEmpty() && snapshot.deltaRecordCount() != 0);
+            case COMPACT ->
+                risky
+                        || (table.primaryKeys().isEmpty()
+                                && snapshot.deltaRecordCount() != 0
+                                && (previous == null || liveRows(table, previous) != liveRows(table, snapshot)));
         };
+    }
+
+    /** For a table with no key. A compaction drops the rows that deletion vectors hid. */
+    static long liveRows(FileStoreTable table, Snapshot snapshot) {
+        return snapshot.totalRecordCount()
+                - table.store().newIndexFileHandler().scan(snapshot, DELETION_VECTORS_INDEX).stream()
+                        .flatMap(index -> index.indexFile().dvRanges().values().stream())
+                        .mapToLong(vector -> Objects.requireNonNullElse(vector.cardinality(), 0L))
+                        .sum();
     }
 
     private static boolean changesVectors(FileStoreTable table, Snapshot previous, Snapshot snapshot) {

@@ -154,7 +154,10 @@ public record Position(
     }
 
     static Position of(Snapshot snapshot) {
-        Map<String, String> properties = snapshot.properties();
+        return of(snapshot.properties(), snapshot.commitUser());
+    }
+
+    static Position of(Map<String, String> properties, String run) {
         UnaryOperator<String> get = key -> requireNonNull(properties.get(key), key);
         if (!Set.of("1", "2").contains(get.apply(FORMAT))) {
             throw new Refusal(
@@ -163,7 +166,7 @@ public record Position(
         }
         return new Position(
                 get.apply(ID),
-                snapshot.commitUser(),
+                run,
                 get.apply(TABLE_UUID),
                 get.apply(LOCATION),
                 get.apply(NAME),

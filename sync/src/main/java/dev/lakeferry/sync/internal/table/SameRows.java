@@ -49,10 +49,11 @@ final class SameRows {
     }
 
     private static boolean compare(FileStoreTable table, Snapshot first, Snapshot second) {
-        if (table.primaryKeys().isEmpty() && first.totalRecordCount() != second.totalRecordCount()) {
-            return false;
-        }
         try {
+            if (table.primaryKeys().isEmpty()
+                    && ForeignCommits.liveRows(table, first) != ForeignCommits.liveRows(table, second)) {
+                return false;
+            }
             Map<List<Object>, DataSplit> before = splits(table, first);
             Map<List<Object>, DataSplit> after = splits(table, second);
             before.keySet().removeIf(files -> after.remove(files) != null);

@@ -10,6 +10,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.StreamSupport;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param run names this run in the target's commits
  * @param startId the id of the position that the run found; empty if there was none
  * @param key the Iceberg field ids of the target's key
- * @param shuffled whether rows must reach the writer of their bucket or partition
+ *
  * @param takeOver the first step of a take-over
  * @param created what the user is told of a target that this run has made
  * @param resyncTag the Paimon tag that keeps what a resync replaces
@@ -40,7 +41,7 @@ public record SyncContext(
         SyncDefinition definition,
         List<Integer> key,
         BucketMode buckets,
-        boolean shuffled,
+
         @Nullable TakeOverSplits takeOver,
         @Nullable String created,
         @Nullable String resyncTag)
@@ -51,8 +52,26 @@ public record SyncContext(
             "Run sync with --resync to load it anew, which discards what others changed; the old snapshot is first kept under a tag.";
 
     SyncContext withSetup(@Nullable String note, @Nullable String tag) {
+        return new SyncContext(request, run, tableUuid, startId, definition, key, buckets, takeOver, note, tag);
+    }
+
+    /** All tables of a job commit under one name. */
+    public SyncContext withRun(String name) {
         return new SyncContext(
-                request, run, tableUuid, startId, definition, key, buckets, shuffled, takeOver, note, tag);
+                request, name, tableUuid, startId, definition, key, buckets, takeOver, created, resyncTag);
+    }
+
+    public static String newRun() {
+        return "lakeferry-sync-" + UUID.randomUUID();
+    }
+
+    /** Whether the position no longer counts: after {@code --resync}, or {@code --on-replaced reload} and a new source. */
+    public boolean reloads(TargetState target) {
+        Position position = target.position();
+        return resyncs(target)
+                || (request.policy().reloadOnReplaced()
+                        && position != null
+                        && !position.tableUuid().equals(tableUuid));
     }
 
     /** Whether the contents are still to be swapped for a fresh load. */
@@ -94,11 +113,11 @@ public record SyncContext(
 
     /** Stops the run if the source no longer leads on from the position, or the target cannot take its key or columns. */
     public void checkSource(Table source, TargetState target) {
-        Position position = resyncs(target) ? null : target.position();
+        Position position = reloads(target) ? null : target.position();
         String uuid = position == null ? tableUuid : position.tableUuid();
         if (!uuid.equals(TableLoader.uuid(source))) {
             throw new Refusal(
-                    "Cannot go on from %s: the table was dropped and made again (its uuid was %s and is %s). Run sync with --resync to load it anew."
+                    "Cannot go on from %s: the table was dropped and made again (its uuid was %s and is %s). Run sync with --resync to load it anew, or with --on-replaced reload to have that done each time."
                             .formatted(request.source(), uuid, TableLoader.uuid(source)));
         }
         if (position != null && position.expiredIn(source)) {

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -162,13 +161,12 @@ public final class SyncSetup {
         }
         var sync = new SyncContext(
                 request,
-                "lakeferry-sync-" + UUID.randomUUID(),
+                SyncContext.newRun(),
                 TableLoader.uuid(source),
                 state.id(),
                 definition,
                 key,
                 RowRouter.mode(state.schema()),
-                RowRouter.needsShuffle(state.schema()),
                 takeOver,
                 null,
                 null);

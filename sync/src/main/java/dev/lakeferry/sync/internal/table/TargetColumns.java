@@ -60,7 +60,8 @@ record TargetColumns(TableSchema own, @Nullable String foreignChange, boolean ri
     /** A change of options that the table's files were not written for. */
     private static @Nullable String layoutChange(FileStoreTable table, TableSchema then, TableSchema now) {
         boolean vectors = CoreOptions.fromMap(now.options()).deletionVectorsEnabled();
-        if (!now.primaryKeys().isEmpty()
+        // With no key, files that have no vectors are right either way.
+        if ((!now.primaryKeys().isEmpty() || !vectors)
                 && vectors != CoreOptions.fromMap(then.options()).deletionVectorsEnabled()) {
             return "set 'deletion-vectors.enabled' to " + vectors;
         }

@@ -3,6 +3,7 @@ package dev.lakeferry.sync.internal.table;
 import java.io.FileNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
@@ -142,6 +143,21 @@ public record TargetState(
     /** With deletion vectors, readers skip such files, so the table still reads as an earlier position. */
     public boolean hidesRows(FileStoreTable table) {
         return CoreOptions.fromMap(schema.options()).deletionVectorsEnabled() && hasUncompactedFiles(table);
+    }
+
+    /** Why a target that nobody else has changed does not read as the snapshot that it records; null if it does. */
+    public @Nullable String whyNotEqual(FileStoreTable table) {
+        long duplicates = duplicates();
+        if (duplicates > 0) {
+            return String.format(
+                    Locale.ROOT,
+                    "The source has duplicate keys: the target holds one row for each key, and lacks %,d %s. 'lakeferry verify' lists the keys.",
+                    duplicates,
+                    duplicates == 1 ? "row" : "rows");
+        }
+        return hidesRows(table)
+                ? "The target's newest rows stay hidden until their compaction, which sync finishes."
+                : null;
     }
 
     private static @Nullable Snapshot before(SnapshotManager snapshots, Snapshot snapshot) {

@@ -1,0 +1,60 @@
+package dev.lakeferry.sync.internal.lineage;
+
+import dev.lakeferry.sink.engine.TableSupport;
+import dev.lakeferry.source.engine.WholeParquetFile;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.migrate.FileMetaUtils;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
+
+/** Copies whole files into the target's folder, on a reader's fetcher thread. Never a move or a link: the source may expire them. */
+final class FileCopier {
+    private FileCopier() {}
+
+    /** The copy, for the step's commit; null if the file must be read as rows. */
+    static @Nullable CommitMessage copy(WholeParquetFile file, FileStoreTable table, BinaryRow partition)
+            throws IOException {
+        TableSupport.checkPartition(table, partition);
+        Path path = table.store()
+                .pathFactory()
+                .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
+                .newPath();
+        try {
+            OptionalLong length = file.copyTo(() -> table.fileIO().newOutputStream(path, false));
+            if (length.isEmpty()) {
+                table.fileIO().deleteQuietly(path);
+                return null;
+            }
+            DataFileMeta meta = FileMetaUtils.constructFileMeta(
+                    path.getName(),
+                    length.getAsLong(),
+                    path,
+                    FileMetaUtils.createSimpleStatsExtractor(
+                            withoutStatistics(table, file.columnsWithPartialStatistics()), "parquet"),
+                    table.fileIO(),
+                    table);
+            return FileMetaUtils.createCommitMessage(
+                    partition, table.coreOptions().bucket(), List.of(meta));
+        } catch (IOException | RuntimeException e) {
+            table.fileIO().deleteQuietly(path);
+            throw e;
+        }
+    }
+
+    /** Paimon would take the statistics of some row groups for those of the whole file, and filters would lose rows. */
+    private static FileStoreTable withoutStatistics(FileStoreTable table, Set<String> columns) {
+        Map<String, String> options = new HashMap<>(table.schema().options());
+        columns.forEach(column -> options.put("fields.%s.stats-mode".formatted(column), "none"));
+        return table.copy(table.schema().copy(options));
+    }
+}
