@@ -12,6 +12,14 @@
   <artifactId>lakeferry-common</artifactId>
   <description>What the source and the sink both need.</description>
 
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+  </dependencies>
+
   <build>
     <plugins>
       <plugin>

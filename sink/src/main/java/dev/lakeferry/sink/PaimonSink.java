@@ -6,6 +6,7 @@ import dev.lakeferry.sink.internal.flink.PaimonWriter;
 import dev.lakeferry.sink.internal.flink.SinkPlan;
 import dev.lakeferry.sink.internal.flink.SinkSettings;
 import dev.lakeferry.sink.internal.flink.SinkTopology;
+import dev.lakeferry.sink.internal.row.RowConverter;
 import dev.lakeferry.sink.internal.state.Committable;
 import dev.lakeferry.sink.internal.state.CommittableSerializer;
 import dev.lakeferry.sink.internal.state.WriteResult;
@@ -36,6 +37,7 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
 import org.apache.flink.util.TimeUtils;
 import org.apache.flink.util.function.SerializableFunction;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +49,7 @@ import org.jspecify.annotations.Nullable;
  * orders.sinkTo(PaimonSink.forTable(PaimonTable.at("/warehouse/shop.db/orders")).build()).uid("orders-sink");
  * }</pre>
  *
- * <p>The table is opened, and checked against the stream, when the job is built. Only the two {@code forTable} methods
+ * <p>The table is opened, and checked against the stream, when the job is built. Only the static methods
  * and the {@link Builder} are for users; Flink calls the rest.
  *
  * @param <T> what the stream holds
@@ -77,7 +79,18 @@ public final class PaimonSink<T>
         return new Builder<>(table, null, row -> row);
     }
 
-    /** For a stream of any type. The converter gives rows of {@code rowType}, and may reuse them. */
+    /**
+     * For a stream of {@link Row}s, whose row kinds it keeps. Their fields are those of {@code rowType}, in its order, as
+     * the classes that Flink's Table API gives by default.
+     */
+    public static Builder<Row> forRows(PaimonTable table, RowType rowType) {
+        return forTable(table, rowType, new RowConverter(Objects.requireNonNull(rowType, "rowType")));
+    }
+
+    /**
+     * For a stream of any type. The converter gives rows of {@code rowType}, and may reuse them. It must set the row kind:
+     * {@code GenericRowData.of} makes an insert, also of a record that means a delete.
+     */
     public static <T> Builder<T> forTable(
             PaimonTable table, RowType rowType, SerializableFunction<T, RowData> converter) {
         return new Builder<>(table, Objects.requireNonNull(rowType, "rowType"), converter);
@@ -190,6 +203,9 @@ public final class PaimonSink<T>
     @Internal
     @Override
     public DataStream<T> addPreWriteTopology(DataStream<T> input) {
+        if (converter instanceof RowConverter rows) {
+            rows.check(input.getType());
+        }
         plan = SinkTopology.plan(settings, input);
         return SinkTopology.beforeWriter(this, plan, input, converter);
     }

@@ -33,6 +33,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,6 +78,11 @@ public final class IcebergSource<T>
     /** Unless told otherwise, the source reads the whole table and then follows its appends. */
     public static IcebergSourceBuilder forTable(IcebergTable table) {
         return new IcebergSourceBuilder(table);
+    }
+
+    /** The type of the rows that it reads, after {@code select} and before any converter. */
+    public RowType rowType() {
+        return spec.read().rowType();
     }
 
     @Override

@@ -2,10 +2,17 @@ package dev.lakeferry.source;
 
 import static dev.lakeferry.source.Arguments.given;
 
+import dev.lakeferry.source.model.Columns;
+import dev.lakeferry.source.model.FlinkTypes;
 import dev.lakeferry.source.model.TableAddress;
+import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.source.model.TimeMapping;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.iceberg.Schema;
 
 /** Where an Iceberg table is. Its settings may hold credentials; they never reach state, logs or messages. */
 @PublicEvolving
@@ -40,6 +47,24 @@ public final class IcebergTable implements Serializable {
         return new IcebergTable(TableAddress.inCatalog(
                 given(identifier, "the identifier of IcebergTable.inCatalog"),
                 Arguments.settings(properties, "IcebergTable.inCatalog")));
+    }
+
+    /** Loads the table, and gives the names of its identifier fields, in the order of its columns. It may have none. */
+    public List<String> primaryKey() {
+        Schema schema = schema();
+        return new Columns(schema, true)
+                .key(List.of()).stream().map(schema::findColumnName).toList();
+    }
+
+    /** Loads the table, and gives its columns as the source reads them by default. */
+    public RowType rowType() {
+        return FlinkTypes.rowType(schema(), TimeMapping.MILLIS);
+    }
+
+    private Schema schema() {
+        try (TableLoader loader = address.open()) {
+            return loader.load().schema();
+        }
     }
 
     TableAddress address() {

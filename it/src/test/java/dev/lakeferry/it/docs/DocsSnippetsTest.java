@@ -49,6 +49,7 @@ class DocsSnippetsTest extends SyncTestBase {
                 new Check("docs/sink.md", "PaimonSink.forTable(table).build()", this::fillsATableThatExists),
                 new Check("docs/sink-tables.md", "createIfMissing", this::partitionsByAColumnOutsideTheKey),
                 new Check("docs/source.md", "\"orders-source\"", this::emitsEveryRow),
+                new Check("docs/sink.md", "forRows", this::copiesChangesIntoANewTable),
                 new Check("docs/source.md", ".select(", this::selectsAndFilters),
                 new Check("docs/source.md", "watermark-column", this::givesEachRowItsTime),
                 new Check("docs/source-changes.md", "changes(env)", this::copiesChangesIntoANewTable),

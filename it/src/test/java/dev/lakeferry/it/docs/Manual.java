@@ -35,7 +35,7 @@ public final class Manual {
     }
 
     /** The text of each block in a language that matches the pattern. */
-    static List<String> blocks(String page, String languages) {
+    public static List<String> blocks(String page, String languages) {
         return BLOCK.matcher(text(page))
                 .results()
                 .filter(block -> block.group(1).matches(languages))

@@ -38,6 +38,11 @@ abstract class Snippet {
             import org.apache.flink.api.common.eventtime.*;
             import org.apache.flink.streaming.api.datastream.*;
             import org.apache.flink.table.data.*;
+            import org.apache.flink.table.api.DataTypes;
+            import org.apache.flink.table.data.conversion.RowRowConverter;
+            import org.apache.flink.table.runtime.typeutils.ExternalTypeInfo;
+            import org.apache.flink.table.types.DataType;
+            import org.apache.flink.types.Row;
             import org.apache.iceberg.expressions.Expressions;
 
             final class %s extends Snippet {

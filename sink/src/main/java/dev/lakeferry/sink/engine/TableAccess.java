@@ -1,7 +1,9 @@
 package dev.lakeferry.sink.engine;
 
+import dev.lakeferry.common.HadoopHooks;
 import dev.lakeferry.common.MissingJars;
 import dev.lakeferry.common.Secrets;
+import dev.lakeferry.sink.internal.paimon.OwnFactories;
 import dev.lakeferry.sink.internal.paimon.PaimonRelease;
 import java.io.IOException;
 import java.io.Serializable;
@@ -29,6 +31,12 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
     private static final String S3_JAR = "an s3:// path and the jar org.apache.paimon:paimon-s3:1.4.2";
     private static final Set<String> NO_ATOMIC_RENAME =
             Set.of("s3", "s3a", "s3n", "s3p", "emr", "gs", "cos", "cosn", "obs", "wasb", "wasbs");
+
+    static {
+        // Every process makes or deserializes one of these before it uses Paimon.
+        HadoopHooks.start();
+        OwnFactories.install();
+    }
 
     private final String name;
 

@@ -1,5 +1,8 @@
 package dev.lakeferry.source.model;
 
+import dev.lakeferry.common.HadoopHooks;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
@@ -8,10 +11,12 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.PropertyUtil;
 
 /** Makes Hadoop's configuration from those of a table's properties that start with {@code hadoop.}. */
-final class HadoopSettings {
+@Internal
+public final class HadoopSettings {
     private static final Configuration DEFAULTS = new Configuration();
 
     static {
+        HadoopHooks.start();
         // Parses Hadoop's XML files once; copies share the result.
         DEFAULTS.size();
     }
@@ -19,8 +24,12 @@ final class HadoopSettings {
     private HadoopSettings() {}
 
     static Configuration of(TableAddress address) {
+        return of(address.properties());
+    }
+
+    public static Configuration of(Map<String, String> properties) {
         var hadoop = new Configuration(DEFAULTS);
-        PropertyUtil.propertiesWithPrefix(address.properties(), "hadoop.").forEach(hadoop::set);
+        PropertyUtil.propertiesWithPrefix(properties, "hadoop.").forEach(hadoop::set);
         return hadoop;
     }
 
