@@ -22,6 +22,7 @@
     <module>source</module>
     <module>sink</module>
     <module>sync</module>
+    <module>sql</module>
     <module>app</module>
     <module>it/peers</module>
     <module>it</module>

@@ -193,4 +193,44 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- The tarball holds the SQL jar. These only put that module earlier in the build. -->
+  <profiles>
+    <profile>
+      <id>dist</id>
+      <dependencies>
+        <dependency>
+          <groupId>dev.lakeferry</groupId>
+          <artifactId>lakeferry-sql</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>deployment</id>
+      <dependencies>
+        <dependency>
+          <groupId>dev.lakeferry</groupId>
+          <artifactId>lakeferry-sql</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

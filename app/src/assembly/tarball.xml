@@ -15,6 +15,12 @@
     <file>
       <source>${project.build.directory}/lakeferry.jar</source>
     </file>
+    <file>
+      <source>${project.basedir}/../sql/target/lakeferry-sql.jar</source>
+    </file>
+    <file>
+      <source>${project.basedir}/../README.md</source>
+    </file>
   </files>
   <fileSets>
     <fileSet>

@@ -12,8 +12,6 @@ import org.apache.paimon.table.FileStoreTableFactory;
 
 /** The stock connectors' side of the benchmark. */
 public final class StockContender extends Contender {
-    // Small enough to keep both readers busy to the end, as our source sees to by itself.
-    private static final long SPLIT_BYTES = 32 << 20;
 
     public static void main(String[] args) throws Exception {
         new StockContender().serve();
@@ -34,5 +32,15 @@ public final class StockContender extends Contender {
         new FlinkSinkBuilder(FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(target)))
                 .forRowData(rows)
                 .build();
+    }
+
+    @Override
+    protected String icebergCatalog() {
+        return "'type' = 'iceberg', 'catalog-type' = 'hadoop'";
+    }
+
+    @Override
+    protected String paimonConnector() {
+        return "paimon";
     }
 }

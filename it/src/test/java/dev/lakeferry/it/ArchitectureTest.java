@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
-            .importPaths(Stream.of("common", "source", "sink", "sync", "app")
+            .importPaths(Stream.of("common", "source", "sink", "sync", "sql", "app")
                     .map(module -> Path.of(System.getProperty("lakeferry.root"), module, "target/classes"))
                     .toList());
 
@@ -27,6 +27,7 @@ class ArchitectureTest {
         "source, dev.lakeferry.sync.. dev.lakeferry.sink.. dev.lakeferry.app.. org.apache.paimon.. org.apache.iceberg.flink..",
         "sink, dev.lakeferry.sync.. dev.lakeferry.source.. dev.lakeferry.app.. org.apache.iceberg.. org.apache.paimon.flink..",
         "sync, dev.lakeferry.app.. picocli.. org.apache.iceberg.flink.. org.apache.paimon.flink..",
+        "sql, dev.lakeferry.sync.. dev.lakeferry.app.. org.apache.iceberg.flink.. org.apache.paimon.flink..",
         "app, org.apache.iceberg.flink.. org.apache.paimon.flink.."
     })
     void aModuleUsesOnlyWhatItMay(String module, String forbidden) {
@@ -40,7 +41,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"source", "sink", "sync"})
+    @ValueSource(strings = {"source", "sink", "sync", "sql"})
     void noModuleUsesTheInternalsOfAnother(String module) {
         noClasses()
                 .that()

@@ -3,6 +3,8 @@ package dev.lakeferry.it.bench;
 import java.lang.management.ManagementFactory;
 import java.lang.management.RuntimeMXBean;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Scanner;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -19,6 +21,9 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.util.Collector;
@@ -28,13 +33,29 @@ public abstract class Contender {
     static final int PARALLELISM = 2;
     static final String REPLY = "REPLY ";
 
+    // Small enough to keep both stock readers busy to the end, as our source sees to by itself.
+    protected static final long SPLIT_BYTES = 32 << 20;
+
     private MiniCluster cluster;
 
     enum Job {
         READ,
         WRITE,
-        MIRROR
+        MIRROR,
+        /** An aggregate over the source, in batch SQL. */
+        SQL_SCAN,
+        SQL_COPY;
+
+        boolean writes() {
+            return this != READ && this != SQL_SCAN;
+        }
     }
+
+    /** The options of {@code CREATE CATALOG} for a Hadoop catalog, but for its warehouse. */
+    protected abstract String icebergCatalog();
+
+    /** The {@code 'connector'} of a Paimon table. */
+    protected abstract String paimonConnector();
 
     protected abstract DataStream<RowData> read(StreamExecutionEnvironment env, String source);
 
@@ -96,6 +117,9 @@ public abstract class Contender {
             mirror(source, target);
             return 0;
         }
+        if (job == Job.SQL_SCAN || job == Job.SQL_COPY) {
+            return sql(job, Path.of(source), target);
+        }
         StreamExecutionEnvironment env = environment();
         if (job == Job.READ) {
             read(env, source).flatMap(new Touch(shape));
@@ -104,6 +128,34 @@ public abstract class Contender {
         write(env.fromSequence(0, rows - 1).map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())), target);
         execute(env);
         return 0;
+    }
+
+    /** Both sides run the same statements, from the creation of the session on. Returns the checksum of a scan. */
+    private long sql(Job job, Path source, String target) throws Exception {
+        TestStreamEnvironment.setAsContext(cluster(), PARALLELISM);
+        TableEnvironment session = TableEnvironment.create(EnvironmentSettings.inBatchMode());
+        session.getConfig()
+                .set("parallelism.default", "" + PARALLELISM)
+                .set("table.exec.iceberg.infer-source-parallelism", "false");
+        session.executeSql("CREATE CATALOG ice WITH (%s, 'warehouse' = '%s')"
+                .formatted(icebergCatalog(), source.getParent().getParent()));
+        String table = "ice.`%s`.`%s`".formatted(source.getParent().getFileName(), source.getFileName());
+        String from = " FROM %s /*+ OPTIONS('split-size' = '%s') */".formatted(table, SPLIT_BYTES);
+        if (job == Job.SQL_COPY) {
+            String key = Files.readString(Path.of(target, "schema/schema-0")).contains("\"primaryKeys\" : [ ]")
+                    ? ""
+                    : "(PRIMARY KEY (id) NOT ENFORCED)";
+            session.executeSql(
+                    "CREATE TEMPORARY TABLE copied %s WITH ('connector' = '%s', 'path' = '%s') LIKE %s (EXCLUDING ALL)"
+                            .formatted(key, paimonConnector(), target, table));
+            session.executeSql("INSERT INTO copied SELECT *" + from).await();
+            return 0;
+        }
+        long[] checksum = {0};
+        session.executeSql(Aggregate.SELECT + from + Aggregate.REST)
+                .collect()
+                .forEachRemaining(group -> checksum[0] += Aggregate.checksum(group));
+        return checksum[0];
     }
 
     private JobExecutionResult execute(StreamExecutionEnvironment env) throws Exception {

@@ -89,7 +89,7 @@ final class Loads {
     private Run run(Fork jvm, boolean cold, Source source, Path loaded) throws IOException {
         if (loaded != null) {
             copy(loaded);
-        } else if (work.job() != Job.READ) {
+        } else if (work.job().writes()) {
             Targets.create(target, source, work.keyed());
         }
         Usage.awaitIdle();
@@ -97,6 +97,10 @@ final class Loads {
         long output = 0;
         if (work.job() == Job.READ) {
             assertThat(reply[4]).as("the checksum of the read").isEqualTo(source.checksum());
+        } else if (work.job() == Job.SQL_SCAN) {
+            assertThat(reply[4])
+                    .as("the checksum of the groups")
+                    .isEqualTo(Aggregate.expected(source.shape(), source.rows()));
         } else {
             output = Targets.checkAndDelete(target, source);
         }

@@ -45,4 +45,14 @@ public final class Ours extends Contender {
     static String[] sync(String flag, Object source, Object target) {
         return new String[] {"sync", flag, "--parallelism=" + PARALLELISM, "--from=" + source, "--to=" + target};
     }
+
+    @Override
+    protected String icebergCatalog() {
+        return "'type' = 'lakeferry-iceberg'";
+    }
+
+    @Override
+    protected String paimonConnector() {
+        return "lakeferry-paimon";
+    }
 }

@@ -58,6 +58,9 @@ record Work(
             all.add(pair(shape, "sink alone, keyed", Job.WRITE, true, Change.NONE, 1));
             all.add(pair(shape, "first load, keyed", Job.MIRROR, true, Change.NONE, 1.8));
             if (shape == Shape.MIXED) {
+                all.add(pair(shape, "SQL scan with an aggregate", Job.SQL_SCAN, false, Change.NONE, 2));
+                all.add(pair(shape, "SQL copy, keyed", Job.SQL_COPY, true, Change.NONE, 1.8));
+                all.add(pair(shape, "SQL copy, no key", Job.SQL_COPY, false, Change.NONE, 1.8));
                 all.add(pair(shape, "first load, no key", Job.MIRROR, false, Change.NONE, 5));
                 all.add(pair(shape, "first load, no key, with deletes", Job.MIRROR, false, Change.UPSERT, 1.4));
                 all.add(pair(shape, "first load, no key, renamed columns", Job.MIRROR, false, Change.RENAME, 1.4));

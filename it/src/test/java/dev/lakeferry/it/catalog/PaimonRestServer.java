@@ -24,7 +24,7 @@ import org.apache.paimon.rest.requests.CreateTableRequest;
 import org.apache.paimon.table.FileStoreTable;
 
 /** As much of Paimon's REST protocol as a writer uses, over a warehouse folder. Paimon publishes no server. */
-final class PaimonRestServer implements AutoCloseable {
+public final class PaimonRestServer implements AutoCloseable {
     static final String TOKEN = "planted-secret-paimon-token";
     private static final Pattern TABLE = Pattern.compile(".*/databases/([^/]+)/tables/([^/]+)(.*)");
 
@@ -34,7 +34,7 @@ final class PaimonRestServer implements AutoCloseable {
     private final AtomicInteger commits = new AtomicInteger();
     private final FileSystemCatalog warehouse;
 
-    PaimonRestServer(Path folder) throws IOException {
+    public PaimonRestServer(Path folder) throws IOException {
         warehouse = new FileSystemCatalog(LocalFileIO.create(), new org.apache.paimon.fs.Path(folder.toString()));
         server.createContext("/", exchange -> {
             Reply reply;
@@ -53,7 +53,7 @@ final class PaimonRestServer implements AutoCloseable {
         server.start();
     }
 
-    Map<String, String> options() {
+    public Map<String, String> options() {
         return Map.of(
                 "metastore", "rest",
                 "uri", "http://127.0.0.1:" + server.getAddress().getPort(),
@@ -78,6 +78,12 @@ final class PaimonRestServer implements AutoCloseable {
         }
         if (path.endsWith("/config")) {
             return new Reply(200, Map.of("defaults", Map.of("prefix", "lake"), "overrides", Map.of()));
+        }
+        if (path.matches(".*/databases/[^/]+")) {
+            String database = path.substring(path.lastIndexOf('/') + 1);
+            return warehouse.listDatabases().contains(database)
+                    ? new Reply(200, Map.of("name", database, "options", Map.of()))
+                    : missing("DATABASE");
         }
         if (path.endsWith("/databases")) {
             warehouse.createDatabase(

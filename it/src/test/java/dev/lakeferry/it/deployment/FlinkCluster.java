@@ -6,23 +6,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.jar.Attributes;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A Flink distribution as it ships, with nothing added to {@code lib}, and its processes on loopback. */
+/** A Flink distribution as it ships, and its processes on loopback. */
 final class FlinkCluster implements AutoCloseable {
     /** conda-forge has the jars and the scripts in two packages, and not the scripts of every release. */
     enum Release {
         FLINK_1_20("1.20.1", "1.20.0"),
         FLINK_2_1("2.1.0", "2.1.0"),
-        FLINK_2_2("2.2.0", "2.1.0");
+        FLINK_2_2("2.2.0", "2.1.0"),
+        /** It has none of this release, whose modules come from Maven. */
+        FLINK_2_3("2.3.0", "2.1.0");
 
         final String jars;
         final String scripts;
@@ -34,6 +41,7 @@ final class FlinkCluster implements AutoCloseable {
     }
 
     private final Path home;
+    private final Release release;
     private final Map<String, String> environment;
     private final int restPort = Loopback.freePort();
     private final List<Program> programs = new ArrayList<>();
@@ -42,7 +50,9 @@ final class FlinkCluster implements AutoCloseable {
     FlinkCluster(Path home, Release release, int slots, Map<String, String> environment) throws Exception {
         this.home = Files.createDirectories(home);
         this.environment = environment;
-        Path jars = pyflink(Tools.conda("apache-flink-libraries", release.jars));
+        this.release = release;
+        boolean fromMaven = release == Release.FLINK_2_3;
+        Path jars = pyflink(Tools.conda("apache-flink-libraries", fromMaven ? Release.FLINK_2_2.jars : release.jars));
         Path scripts = pyflink(Tools.conda("apache-flink", release.scripts));
         Program.run(
                 home,
@@ -52,7 +62,11 @@ final class FlinkCluster implements AutoCloseable {
                 scripts.resolve("conf"),
                 jars.resolve("bin"),
                 jars.resolve("lib"),
+                jars.resolve("opt"),
                 ".");
+        if (fromMaven) {
+            replaceFlink(Tools.classpath("flink-2.3"));
+        }
         Path scratch = Files.createDirectory(home.resolve("scratch"));
         Path config = home.resolve("conf/config.yaml");
         String opens = Files.readAllLines(config).stream()
@@ -89,6 +103,48 @@ final class FlinkCluster implements AutoCloseable {
                         slots,
                         restPort,
                         home.resolve("checkpoints").toUri()));
+    }
+
+    /** Keeps only the logging. The scripts look for a jar named flink-dist, which here points to the modules. */
+    private void replaceFlink(List<Path> modules) throws IOException {
+        for (String folder : List.of("lib", "opt")) {
+            try (DirectoryStream<Path> jars = Files.newDirectoryStream(home.resolve(folder), "flink-*")) {
+                for (Path jar : jars) {
+                    Files.delete(jar);
+                }
+            }
+        }
+        var manifest = new Manifest();
+        manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+        manifest.getMainAttributes()
+                .put(
+                        Attributes.Name.CLASS_PATH,
+                        modules.stream().map(jar -> jar.toUri().toString()).collect(Collectors.joining(" ")));
+        new JarOutputStream(Files.newOutputStream(home.resolve("lib/flink-dist.jar")), manifest).close();
+    }
+
+    /** Flink orders the jars of {@code lib} by their names. */
+    void addToLib(String name, Path jar) throws IOException {
+        Files.copy(jar, home.resolve("lib").resolve(name));
+    }
+
+    /** Runs a script through {@code sql-client.sh}, to its end, and gives the output. An error in it fails the test. */
+    String sql(String script) throws Exception {
+        // The client needs both, and conda-forge has only its own.
+        for (String module : List.of("flink-sql-client", "flink-sql-gateway")) {
+            Path jar = home.resolve("opt/%s-%s.jar".formatted(module, release.jars));
+            if (!Files.exists(jar)) {
+                Files.copy(Tools.artifact("org.apache.flink", module, release.jars), jar);
+            }
+        }
+        Path file = Files.writeString(Files.createTempFile(home, "script", ".sql"), """
+            SET 'sql-client.execution.result-mode' = 'tableau';
+            SET 'sql-client.verbose' = 'true';
+            """ + script);
+        String output = start("sql-client.sh", "--history", home.resolve("history"), "-f", file)
+                .ends(0);
+        assertThat(output).doesNotContain("[ERROR]", "Exception");
+        return output;
     }
 
     /** Starts a session cluster, and gives its TaskManagers. */
@@ -135,6 +191,7 @@ final class FlinkCluster implements AutoCloseable {
         String output = run("--detached", words(arguments));
         Matcher id = Pattern.compile("JobID (\\w{32})").matcher(output);
         assertThat(id.find()).as(output).isTrue();
+        assertThat(output).doesNotContain("Exception");
         return id.group(1);
     }
 

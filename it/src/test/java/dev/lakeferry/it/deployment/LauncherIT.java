@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lakeferry.it.catalog.Copies;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.source.testing.TestTable;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,13 @@ class LauncherIT {
                 .contains("Done: ")
                 .doesNotContain("WARN", "SLF4J", "Exception");
         Copies.assertEqual(orders, PaimonTable.at(folder.resolve("shop.db/copy").toString()));
+    }
+
+    @Test
+    void theArchiveHoldsTheReadmeAndTheSqlJar() throws Exception {
+        assertThat(Tools.launcher().resolveSibling("README.md"))
+                .hasSameTextualContentAs(Tools.ROOT.resolve("README.md"));
+        assertThat(Tools.launcher().resolveSibling("lakeferry-sql.jar")).hasSize(Files.size(Tools.SQL_JAR));
     }
 
     private Program lakeferry(Object... arguments) throws Exception {

@@ -9,7 +9,6 @@ import dev.lakeferry.it.deployment.FlinkCluster.Release;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.source.testing.TestTable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -17,8 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
-import java.util.jar.JarOutputStream;
-import java.util.jar.Manifest;
 import org.apache.iceberg.FileFormat;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -98,7 +95,7 @@ class OneJarIT {
                                     Tools.JAR.toUri(),
                                     "-c",
                                     ConnectorJob.class.getName(),
-                                    connectorJar(),
+                                    Tools.jarOf(folder.resolve("job.jar"), ConnectorJob.class),
                                     rest.uri(),
                                     "shop.orders",
                                     folder.resolve("streamed")));
@@ -157,16 +154,5 @@ class OneJarIT {
 
     private PaimonTable copy(String name) {
         return PaimonTable.at(folder.resolve(name).toString());
-    }
-
-    private Path connectorJar() throws IOException {
-        Path jar = folder.resolve("job.jar");
-        String entry = ConnectorJob.class.getName().replace('.', '/') + ".class";
-        try (var out = new JarOutputStream(Files.newOutputStream(jar), new Manifest());
-                InputStream in = ConnectorJob.class.getResourceAsStream("/" + entry)) {
-            out.putNextEntry(new JarEntry(entry));
-            in.transferTo(out);
-        }
-        return jar;
     }
 }

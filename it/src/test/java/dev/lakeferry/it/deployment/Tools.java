@@ -4,8 +4,13 @@ import static dev.lakeferry.it.catalog.Copies.words;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 
@@ -13,6 +18,8 @@ import org.apache.commons.io.FileUtils;
 final class Tools {
     static final Path ROOT = Path.of(System.getProperty("lakeferry.root"));
     static final Path JAR = ROOT.resolve("app/target/lakeferry.jar");
+    static final Path SQL_JAR = ROOT.resolve("sql/target/lakeferry-sql.jar");
+
     /** These JVMs live for seconds, which the optimising compiler would not pay back. */
     static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
 
@@ -62,6 +69,45 @@ final class Tools {
                 .filter(entry -> entry.getFileName().toString().startsWith(artifact + "-"))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    /** A jar in Maven's repository, which is fetched if it is missing. */
+    static Path artifact(String group, String name, String version) throws Exception {
+        Path jar = repository().resolve("%s/%s/%s/%2$s-%3$s.jar".formatted(group.replace('.', '/'), name, version));
+        if (!Files.exists(jar)) {
+            maven(
+                    HOME,
+                    repository(),
+                    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:get",
+                    "-Dtransitive=false",
+                    "-Dartifact=" + String.join(":", group, name, version));
+        }
+        return jar;
+    }
+
+    /** The jars that a project in {@code it/fixtures} depends on. */
+    static List<Path> classpath(String fixture) throws Exception {
+        Path list = HOME.resolve(fixture).resolve("target/classpath.txt");
+        if (!Files.exists(list)) {
+            maven(copy("it/fixtures/" + fixture, HOME.resolve(fixture)), repository(), "dependency:build-classpath");
+        }
+        return Stream.of(Files.readString(list).split(File.pathSeparator))
+                .map(Path::of)
+                .toList();
+    }
+
+    /** A jar of these classes alone. */
+    static Path jarOf(Path jar, Class<?>... classes) throws IOException {
+        try (var out = new JarOutputStream(Files.newOutputStream(jar), new Manifest())) {
+            for (Class<?> type : classes) {
+                String entry = type.getName().replace('.', '/') + ".class";
+                out.putNextEntry(new JarEntry(entry));
+                try (InputStream in = type.getResourceAsStream("/" + entry)) {
+                    in.transferTo(out);
+                }
+            }
+        }
+        return jar;
     }
 
     /** Copies a folder of the checkout, without what was built in it. */

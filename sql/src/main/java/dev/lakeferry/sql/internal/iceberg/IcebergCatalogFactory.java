@@ -1,0 +1,33 @@
+package dev.lakeferry.sql.internal.iceberg;
+
+import dev.lakeferry.sql.internal.table.BaseCatalog;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.factories.CatalogFactory;
+
+/** Serves {@code CREATE CATALOG ... WITH ('type' = 'lakeferry-iceberg')}. */
+@Internal
+public final class IcebergCatalogFactory implements CatalogFactory {
+    @Override
+    public String factoryIdentifier() {
+        return IcebergTableFactory.IDENTIFIER;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of();
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return Set.of(BaseCatalog.DEFAULT_DATABASE, ReadOptions.TIME_AS_MICROS);
+    }
+
+    /** The settings are checked on opening, since Flink would print them with an error from here. */
+    @Override
+    public Catalog createCatalog(Context context) {
+        return new IcebergCatalog(context.getName(), context.getOptions());
+    }
+}
