@@ -166,6 +166,32 @@
             </exclusion>
           </exclusions>
         </dependency>
+        <dependency>
+          <groupId>dev.lakeferry</groupId>
+          <artifactId>lakeferry-peer-metastore</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.lakeferry</groupId>
+          <artifactId>lakeferry-hive</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
       </dependencies>
       <build>
         <plugins>
@@ -181,6 +207,15 @@
                 <configuration>
                   <test>${deployment.tests}</test>
                   <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+                  <!-- Only here, since other tests check what is said when these are missing. -->
+                  <additionalClasspathElements>${project.basedir}/../hive/target/lakeferry-hive.jar</additionalClasspathElements>
+                  <additionalClasspathDependencies>
+                    <additionalClasspathDependency>
+                      <groupId>org.postgresql</groupId>
+                      <artifactId>postgresql</artifactId>
+                      <version>42.7.13</version>
+                    </additionalClasspathDependency>
+                  </additionalClasspathDependencies>
                   <environmentVariables>
                     <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
                   </environmentVariables>

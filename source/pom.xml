@@ -45,6 +45,13 @@
       <version>${iceberg.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- The same goes for HiveCatalog, and Hive's client. -->
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-hive-metastore</artifactId>
+      <version>${iceberg.version}</version>
+      <scope>runtime</scope>
+    </dependency>
     <!-- Named here so that, in a user's build, these win over Iceberg's versions, which do not suit Flink. -->
     <dependency>
       <groupId>org.apache.commons</groupId>

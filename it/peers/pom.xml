@@ -82,11 +82,13 @@
   </build>
 
   <profiles>
-    <!-- Only the deployment tests download Spark. -->
+    <!-- Only the deployment tests download Spark and Hive. -->
     <profile>
       <id>deployment</id>
       <modules>
         <module>spark</module>
+        <module>metastore</module>
+        <module>../../hive</module>
       </modules>
     </profile>
   </profiles>

@@ -21,6 +21,10 @@
     <file>
       <source>${project.basedir}/../README.md</source>
     </file>
+    <file>
+      <source>${project.basedir}/../hive/pom.xml</source>
+      <outputDirectory>hive</outputDirectory>
+    </file>
   </files>
   <fileSets>
     <fileSet>

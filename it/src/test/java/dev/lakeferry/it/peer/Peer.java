@@ -50,7 +50,7 @@ public enum Peer {
     }
 
     /** The same with the jars of any module in {@code it/peers}. */
-    static PeerRun programOf(String module, String name, Path... more) {
+    public static PeerRun programOf(String module, String name, Path... more) {
         String jars = Stream.concat(
                         Stream.of(classpathOf(module)), Stream.of(more).map(Path::toString))
                 .collect(Collectors.joining(File.pathSeparator));

@@ -61,16 +61,18 @@ final class FolderAccess extends TableAccess {
     void checkPlace() throws IOException {
         requireAtomicRename(path);
         try (var lease = files()) {
-            FileIO files = lease.client();
-            if (files.exists(path)
-                    && (!files.isDir(path)
-                            || Arrays.stream(files.listStatus(path))
-                                    .anyMatch(
-                                            entry -> !entry.getPath().getName().matches("schema|[._].*")))) {
+            if (holdsOtherFiles(lease.client(), path)) {
                 throw new IOException(
                         "it holds other files. Give a new or empty folder, such as warehouse/shop.db/orders.");
             }
         }
+    }
+
+    static boolean holdsOtherFiles(FileIO files, Path folder) throws IOException {
+        return files.exists(folder)
+                && (!files.isDir(folder)
+                        || Arrays.stream(files.listStatus(folder))
+                                .anyMatch(entry -> !entry.getPath().getName().matches("schema|[._].*")));
     }
 
     @Override

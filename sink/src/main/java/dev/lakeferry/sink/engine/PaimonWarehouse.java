@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.engine;
 
+import dev.lakeferry.common.MissingJars;
 import dev.lakeferry.common.Secrets;
 import java.io.IOException;
 import java.io.Serializable;
@@ -56,6 +57,9 @@ public record PaimonWarehouse(@Nullable String folder, Map<String, String> optio
                     }
                 }
             }
+        } catch (NoClassDefFoundError e) {
+            MissingJars.check(e, toString(), TableAccess.S3_JAR);
+            throw e;
         } catch (Exception e) {
             Exception clean = Secrets.hide(e, options);
             throw new IOException("Cannot list the tables of %s: %s".formatted(this, clean.getMessage()), clean);

@@ -28,7 +28,7 @@ import org.apache.paimon.schema.TableSchema;
 @Internal
 public abstract sealed class TableAccess implements Serializable permits FolderAccess, CatalogAccess {
     private static final long serialVersionUID = 1L;
-    private static final String S3_JAR = "an s3:// path and the jar org.apache.paimon:paimon-s3:1.4.2";
+    static final String S3_JAR = "an s3:// path and the jar org.apache.paimon:paimon-s3:1.4.2";
     private static final Set<String> NO_ATOMIC_RENAME =
             Set.of("s3", "s3a", "s3n", "s3p", "emr", "gs", "cos", "cosn", "obs", "wasb", "wasbs");
 
@@ -153,6 +153,9 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
     private <T> T attempt(String action, Callable<T> call) throws IOException {
         try {
             return call.call();
+        } catch (NoClassDefFoundError e) {
+            MissingJars.check(e, "Paimon table " + name, S3_JAR);
+            throw e;
         } catch (Exception e) {
             IOException failure = failure(action, e);
             MissingJars.check(failure, "Paimon table " + name, S3_JAR);
@@ -166,6 +169,11 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
         String message = failure.getMessage();
         if (cause != null && (message == null || message.equals(cause.toString()))) {
             return reason(cause);
+        }
+        if (cause != null && message != null && message.startsWith("Failed to ")) {
+            // Its catalogs say only what they were doing, and leave the wrong password or the refused connection to a
+            // cause.
+            return message + ": " + reason(cause).lines().findFirst().orElse("");
         }
         return message == null ? failure.toString() : message;
     }

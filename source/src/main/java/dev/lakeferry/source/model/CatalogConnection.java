@@ -1,5 +1,6 @@
 package dev.lakeferry.source.model;
 
+import dev.lakeferry.common.HiveUris;
 import dev.lakeferry.common.SharedClients;
 import java.io.Closeable;
 import java.util.HashMap;
@@ -31,7 +32,7 @@ record CatalogConnection(
     private static CatalogConnection open(TableAddress address) {
         Map<String, String> properties = properties(address);
         Configuration hadoop = HadoopSettings.of(address);
-        if (!isJdbc(properties)) {
+        if (!is(properties, CatalogUtil.ICEBERG_CATALOG_TYPE_JDBC, CatalogUtil.ICEBERG_CATALOG_JDBC)) {
             return new CatalogConnection(
                     CatalogUtil.buildIcebergCatalog(name(address), properties, hadoop), hadoop, null);
         }
@@ -59,17 +60,18 @@ record CatalogConnection(
                     "Cannot find the catalog of %s: its settings have neither 'type' (rest, hive, glue, jdbc or hadoop) nor 'catalog-impl'. Add one."
                             .formatted(address));
         }
+        if (is(properties, CatalogUtil.ICEBERG_CATALOG_TYPE_HIVE, CatalogUtil.ICEBERG_CATALOG_HIVE)) {
+            properties.computeIfPresent(CatalogProperties.URI, (key, uri) -> HiveUris.normalize(uri));
+        }
         properties.putIfAbsent(RESTCatalogProperties.TABLE_CACHE_MAX_ENTRIES, REST_CACHE_ENTRIES);
         return properties;
     }
 
     /** Settings with both a type and a class are left for Iceberg to refuse. */
-    private static boolean isJdbc(Map<String, String> properties) {
+    private static boolean is(Map<String, String> properties, String wantedType, String wantedImpl) {
         String type = properties.get(CatalogUtil.ICEBERG_CATALOG_TYPE);
         String impl = properties.get(CatalogProperties.CATALOG_IMPL);
-        return impl == null
-                ? CatalogUtil.ICEBERG_CATALOG_TYPE_JDBC.equalsIgnoreCase(type)
-                : type == null && impl.equals(CatalogUtil.ICEBERG_CATALOG_JDBC);
+        return impl == null ? wantedType.equalsIgnoreCase(type) : type == null && impl.equals(wantedImpl);
     }
 
     @Override

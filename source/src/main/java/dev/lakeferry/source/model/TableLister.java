@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 /** Lists the tables of an {@link IcebergWarehouse}, again and again, on one thread at a time. */
 @Internal
 public final class TableLister implements Closeable {
+    private static final String S3_JARS = "org.apache.hadoop:hadoop-aws:3.4.2 with its dependencies";
+
     private final IcebergWarehouse warehouse;
     private final TableAddress settings;
     // A folder that held a table is not looked into again, so a listing costs one request for each namespace.
@@ -54,13 +56,17 @@ public final class TableLister implements Closeable {
             } else {
                 inRoot(new Path(folder), wanted, found);
             }
+        } catch (NoClassDefFoundError e) {
+            close();
+            MissingJars.check(e, warehouse.toString(), S3_JARS);
+            throw e;
         } catch (IOException | RuntimeException e) {
             if (client != null) {
                 client.failed();
             }
             close();
             Exception clean = Secrets.hide(e, warehouse.properties());
-            MissingJars.check(clean, warehouse.toString(), "org.apache.hadoop:hadoop-aws:3.4.2 with its dependencies");
+            MissingJars.check(clean, warehouse.toString(), S3_JARS);
             throw new IOException(
                     "Cannot list the tables of %s: %s"
                             .formatted(
