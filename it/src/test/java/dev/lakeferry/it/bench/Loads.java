@@ -72,7 +72,7 @@ final class Loads {
     }
 
     private Source unchanged(Size size) throws IOException {
-        Source source = sources.get(work.shape(), size);
+        Source source = sources.get(work.shape(), size, work.change());
         return work.change() == Change.NONE ? source : source.branchOff(folder.resolve("source-" + size));
     }
 
@@ -90,7 +90,7 @@ final class Loads {
         if (loaded != null) {
             copy(loaded);
         } else if (work.job().writes()) {
-            Targets.create(target, source, work.keyed());
+            Targets.create(target, source, work.keyed(), work.change().targetOptions());
         }
         Usage.awaitIdle();
         long[] reply = jvm.ask(source.request(work.job(), target));

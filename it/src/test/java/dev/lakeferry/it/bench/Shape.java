@@ -87,7 +87,7 @@ public enum Shape {
     /** Touches every field. The sum over all rows is a table's checksum. */
     public long hash(RowData row) {
         long hash = stringKey ? Arrays.hashCode(row.getString(0).toBytes()) : row.getLong(0);
-        for (int at = 1; at < row.getArity(); at += BLOCK) {
+        for (int at = 1; at < blocks * BLOCK; at += BLOCK) {
             hash = hash * PRIME + row.getLong(at);
             hash = hash * PRIME + row.getInt(at + 1);
             hash = hash * PRIME + (row.isNullAt(at + 2) ? 0 : row.getInt(at + 2));

@@ -29,6 +29,11 @@ final class Targets {
 
     /** An empty table of the source's current columns, with Paimon's default options. */
     static void create(Path folder, Source source, boolean keyed) {
+        create(folder, source, keyed, Map.of());
+    }
+
+    /** The options are for a table with no key. */
+    static void create(Path folder, Source source, boolean keyed, Map<String, String> options) {
         PaimonTables.create(
                 folder,
                 new org.apache.paimon.schema.Schema(
@@ -37,7 +42,7 @@ final class Targets {
                                 .getFields(),
                         List.of(),
                         keyed ? List.of("id") : List.of(),
-                        keyed ? Map.of("bucket", "4") : Map.of(),
+                        keyed ? Map.of("bucket", "4") : options,
                         null));
     }
 

@@ -4,6 +4,7 @@ import dev.lakeferry.it.bench.Contender.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /**
  * One thing to measure.
@@ -24,11 +25,27 @@ record Work(
     /** What has happened to the source since it was written. */
     enum Change {
         NONE,
+        /** The same, but an option of the target forbids copying files. */
+        NONE_BUT_DECODED,
         RENAME,
+        /** A column was added, one dropped, one renamed and one widened. */
+        EVOLVE,
+        /** The files hold as required the columns that the table now has as optional, as Spark's often do. */
+        RELAX,
+        /** One row in a hundred is deleted by its position. The target has deletion vectors. */
+        DELETE_POSITIONS,
         /** One row in a hundred is replaced. The equality deletes reach every old file, so none can be copied. */
         UPSERT,
         /** The same, after the target was loaded. */
-        UPSERT_AFTER_LOAD
+        UPSERT_AFTER_LOAD;
+
+        Map<String, String> targetOptions() {
+            return switch (this) {
+                case NONE_BUT_DECODED -> Map.of("file.compression", "zstd");
+                case DELETE_POSITIONS -> Map.of("deletion-vectors.enabled", "true");
+                default -> Map.of();
+            };
+        }
     }
 
     enum Size {
@@ -63,7 +80,20 @@ record Work(
                 all.add(pair(shape, "SQL copy, no key", Job.SQL_COPY, false, Change.NONE, 1.8));
                 all.add(pair(shape, "first load, no key", Job.MIRROR, false, Change.NONE, 5));
                 all.add(pair(shape, "first load, no key, with deletes", Job.MIRROR, false, Change.UPSERT, 1.4));
-                all.add(pair(shape, "first load, no key, renamed columns", Job.MIRROR, false, Change.RENAME, 1.4));
+                all.add(pair(shape, "first load, no key, renamed columns", Job.MIRROR, false, Change.RENAME, 10));
+                all.add(pair(shape, "first load, no key, older columns", Job.MIRROR, false, Change.EVOLVE, 10));
+                all.add(pair(shape, "first load, no key, required columns", Job.MIRROR, false, Change.RELAX, 10));
+                all.add(pair(
+                        shape, "first load, no key, position deletes", Job.MIRROR, false, Change.DELETE_POSITIONS, 10));
+                all.add(new Work(
+                        Section.PAIRS,
+                        shape,
+                        "first load, no key, small files",
+                        Job.MIRROR,
+                        false,
+                        Change.NONE,
+                        Size.SMALL_FILES,
+                        3));
                 all.add(pair(
                         shape,
                         "catching up a 1% upsert, against a reload",
@@ -79,7 +109,7 @@ record Work(
             String table = size == Size.TENFOLD ? "10 x rows, " : "small files, ";
             all.add(sync(Section.GROWTH, table + "keyed", true, Change.NONE, size, 1.5));
             all.add(sync(Section.GROWTH, table + "no key", false, Change.NONE, size, 1.5));
-            all.add(sync(Section.GROWTH, table + "no key, renamed columns", false, Change.RENAME, size, 1.5));
+            all.add(sync(Section.GROWTH, table + "no key, rewritten", false, Change.NONE_BUT_DECODED, size, 1.5));
         }
         all.add(orders(Section.FOLLOW, "small upserts", 1.25));
         all.add(orders(Section.LATENCY, "commit to visible", 3));
