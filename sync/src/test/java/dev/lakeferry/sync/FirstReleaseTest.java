@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.sink.PaimonTables;
-import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.testing.FrozenTables;
 import dev.lakeferry.sync.testing.SyncTestBase;
 import dev.lakeferry.sync.testing.TargetRows;
 import java.io.IOException;
@@ -13,9 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.util.CompressionUtils;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.iceberg.hadoop.HadoopTables;
 import org.apache.paimon.Snapshot;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,26 +21,21 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Goes on from what {@code sync} stored at commit eb191fb. The archive is never made again.
  *
  * <p>It holds a keyed and a keyless target, each with its source and a savepoint of its job. Each had a load, a step with
- * a new column and deletes, and a step with one more row. Iceberg records absolute paths, so the sources were written
- * under {@code viewfs://frozen/lake}, which Hadoop mounts on whatever folder the test has.
+ * a new column and deletes, and a step with one more row.
  */
 class FirstReleaseTest extends SyncTestBase {
-    private static final String LAKE = "viewfs://frozen/lake/";
-
     private String name;
-    private Map<String, String> mount;
+    private FrozenTables frozen;
     private TestTable source;
 
     @Override
     protected Path to() {
-        return folder.resolve("warehouse/shop.db").resolve(name);
+        return frozen.target(name);
     }
 
     @Override
     protected TableSync.Builder tables() {
-        TableSync.Builder builder = between(LAKE + name, to());
-        mount.forEach((key, value) -> builder.sourceSettings(Map.of("hadoop." + key, value)));
-        return builder;
+        return between(FrozenTables.LAKE + name, to()).sourceSettings(frozen.sourceSettings());
     }
 
     @ParameterizedTest
@@ -110,23 +102,8 @@ class FirstReleaseTest extends SyncTestBase {
     }
 
     private void unpack(String table) throws IOException {
-        Path archive = folder.resolve("frozen.zip");
-        try (var frozen = getClass().getResourceAsStream("/frozen/sync-0.1.0.zip")) {
-            Files.copy(frozen, archive);
-        }
-        CompressionUtils.extractZipFileWithPermissions(archive.toString(), folder.toString());
+        frozen = FrozenTables.unpack("sync-0.1.0.zip", folder);
         name = table;
-        mount = Map.of(
-                "fs.viewfs.mounttable.frozen.link./lake",
-                folder.resolve("lake").toUri().toString(),
-                "fs.viewfs.impl.disable.cache",
-                "true",
-                "fs.file.impl",
-                FastLocalFileSystem.class.getName(),
-                "fs.file.impl.disable.cache",
-                "true");
-        var hadoop = new Configuration();
-        mount.forEach(hadoop::set);
-        source = new TestTable(new HadoopTables(hadoop).load(LAKE + name));
+        source = frozen.source(table);
     }
 }

@@ -27,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A change to a table with no key costs what it changes. */
+@Tag("slow")
 class SyncCostTest extends SyncTestBase {
     private static final String VECTORS = "deletion-vectors.enabled=true";
     private static final int SMALL = 20;
@@ -190,7 +191,6 @@ class SyncCostTest extends SyncTestBase {
     }
 
     @Test
-    @Tag("slow")
     void smallFilesAreMergedWithinTheirDay() throws Exception {
         days(2, 3, SMALL);
         JobClient job = follow();

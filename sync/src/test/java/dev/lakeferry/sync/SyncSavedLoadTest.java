@@ -28,12 +28,14 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.paimon.Snapshot;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A load that is cut off goes on from its last save. Here the cut is a source file that cannot be read for a while. */
+@Tag("slow")
 class SyncSavedLoadTest extends SyncTestBase {
     private static final int FILES = 6;
     private static final int ROWS = 10;

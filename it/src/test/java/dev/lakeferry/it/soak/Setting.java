@@ -8,10 +8,11 @@ import java.util.stream.Stream;
  * What one seed of the soak runs. Four seeds in a row are the sync job and the two connectors, keyed and keyless. The
  * target's options, the source's format version and the budget change after each four, in cycles of different lengths.
  *
+ * @param shared whether the sync job has two more tables, which meet the same faults
  * @param options the target's
  * @param budget a small one makes every keyed step that removes rows take two waves, and every step several pages
  */
-record Setting(boolean sync, boolean keyed, String options, int formatVersion, PlanLimits budget) {
+record Setting(boolean sync, boolean shared, boolean keyed, String options, int formatVersion, PlanLimits budget) {
     private static final List<String> KEYED = List.of(
             "bucket=2 deletion-vectors.enabled=true",
             "bucket=-1 dynamic-bucket.target-row-num=8 changelog-producer=lookup",
@@ -20,7 +21,8 @@ record Setting(boolean sync, boolean keyed, String options, int formatVersion, P
             "bucket=3 changelog-producer=lookup",
             "bucket=-1",
             "bucket=1 deletion-vectors.enabled=true changelog-producer=lookup");
-    private static final List<String> KEYLESS = List.of("", "", "", "deletion-vectors.enabled=true", "");
+    private static final List<String> KEYLESS =
+            List.of("", "deletion-vectors.enabled=true", "partition=region", "compaction.min.file-num=2", "");
 
     private static final String MARKS =
             " partition.timestamp-pattern=2020-01-01 partition.time-interval=1d partition.idle-time-to-done=1ms";
@@ -45,7 +47,7 @@ record Setting(boolean sync, boolean keyed, String options, int formatVersion, P
                             + MARKS));
 
     private static Setting feature(boolean sync, boolean keyed, String options) {
-        return new Setting(sync, keyed, options + " commit.min-retry-wait=1ms", 3, new PlanLimits(2, 0));
+        return new Setting(sync, false, keyed, options + " commit.min-retry-wait=1ms", 3, new PlanLimits(2, 0));
     }
 
     static Setting of(int seed) {
@@ -60,6 +62,7 @@ record Setting(boolean sync, boolean keyed, String options, int formatVersion, P
                 .toList();
         return new Setting(
                 sync,
+                sync && (turn / 2 + seed / 2) % 2 == 1,
                 keyed,
                 targets.get(turn % targets.size()) + " commit.min-retry-wait=1ms",
                 3 - turn % 2,

@@ -9,8 +9,11 @@ import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.Budgets;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
-import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.testing.RandomHistory;
+import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.table.SyncContext;
+import dev.lakeferry.sync.internal.table.SyncRequest;
+import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.testing.SyncJobs;
 import dev.lakeferry.sync.testing.TargetRows;
 import java.io.IOException;
@@ -55,6 +58,7 @@ final class SoakRun {
     private final RandomHistory history;
     private final Faults faults;
     private final Neighbour neighbour;
+    private final OtherTables others;
     private JobClient job;
     private int parallelism = 2;
     private long checkedSnapshot;
@@ -66,6 +70,7 @@ final class SoakRun {
         this.random = new Random(seed * 0x9E3779B97F4A7C15L);
         this.setting = setting;
         this.history = new RandomHistory(folder.resolve("source"), seed, setting.formatVersion(), setting.keyed());
+        this.others = setting.shared() ? new OtherTables(folder, seed, setting.budget()) : null;
         this.faults = Faults.in(folder);
         this.neighbour = new Neighbour(target, folder.resolve("neighbour"));
     }
@@ -83,6 +88,9 @@ final class SoakRun {
             faults.disarm();
             awaitEqual();
             awaitMarks();
+            if (others != null) {
+                others.assertEqual(job);
+            }
         } finally {
             faults.disarm();
             if (!job.getJobStatus().get().isGloballyTerminalState()) {
@@ -177,6 +185,9 @@ final class SoakRun {
     }
 
     private void commit() {
+        if (others != null) {
+            others.commit();
+        }
         if (takesRowsOut()) {
             history.steps(1);
         } else {
@@ -212,7 +223,14 @@ final class SoakRun {
         Map<String, String> options = PaimonTables.options(setting.options());
         boolean keyed = setting.keyed();
         if (setting.sync()) {
-            SyncJobs.build(env, TableAddress.at(source, files), table.access().table(), options, setting.budget());
+            SyncRequest request = OtherTables.request(history, target, options, setting.budget());
+            // Also in a job of many, since the neighbour needs the target from the start.
+            SyncContext sync = SyncSetup.prepare(request, parallelism);
+            if (others == null) {
+                SyncTopology.build(env, sync);
+            } else {
+                SyncTopology.build(env, others.with(request));
+            }
             // The job has no operator of a user's to fail in.
             env.fromSource(
                             new DataGeneratorSource<>(

@@ -56,15 +56,6 @@ public record FileTask(
         return new FileTask(side, file, start, length, position, constants, liveUnder, deadUnder);
     }
 
-    /** Whether the task is all of its file's rows, but for those that position deletes or a deletion vector name. */
-    public boolean wholeButForPositionDeletes() {
-        return start == 0
-                && length == file.bytes()
-                && endPosition == file.rows()
-                && deadUnder == null
-                && liveUnder.stream().noneMatch(delete -> delete.kind() == DeleteRef.Kind.EQUALITY);
-    }
-
     public int deleteCount() {
         return liveUnder.size() + (deadUnder == null ? 0 : deadUnder.size());
     }
