@@ -8,6 +8,7 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.TableOutcome.Kind;
 import dev.lakeferry.sync.internal.table.Detached;
+import dev.lakeferry.sync.internal.table.LastFailure;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.PositionPin;
 import dev.lakeferry.sync.internal.table.ResumeTags;
@@ -108,7 +109,7 @@ final class CutOver {
         if (!verified.equal()) {
             return "Cannot detach %s. %s".formatted(target, verified.problem());
         }
-        if (now.problem() != null) {
+        if (now.problem() != null && Objects.equals(before.sourceSnapshot(), now.sourceSnapshot())) {
             return now.problem();
         }
         if (!Objects.equals(before.sourceSnapshot(), now.sourceSnapshot())
@@ -151,6 +152,7 @@ final class CutOver {
         try (OpenTable target = request.target().load();
                 TableLoader source = request.source().open()) {
             PositionPin.remove(target.table());
+            LastFailure.clear(target.table());
             if (!request.source().fixed()) {
                 ResumeTags.remove(source.load(), target);
             }

@@ -3,9 +3,11 @@ package dev.lakeferry.sync;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.verify.ComparedTable;
 import dev.lakeferry.sync.internal.verify.Comparison;
+import dev.lakeferry.sync.internal.warehouse.FixedTables;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.Map;
@@ -52,13 +54,14 @@ record Jobs(Configuration flink, @Nullable Integer parallelism) {
     }
 
     /** Catches all up, and returns the failures by name. */
-    Map<String, String> catchUp(Map<String, SyncRequest> tables) throws InterruptedException {
+    Map<String, String> catchUp(Map<String, SyncRequest> tables) throws Exception {
         Map<String, String> failures = new TreeMap<>();
-        for (Map.Entry<String, SyncRequest> table : tables.entrySet()) {
-            try {
-                new TableSync(table.getValue(), this, null).catchUp().await();
-            } catch (SyncException e) {
-                failures.put(table.getKey(), String.valueOf(e.getMessage()));
+        for (TableReport table : SyncJob.ofTables(
+                        new FixedTables(tables, Map.of()), true, SyncPolicy.DEFAULT.interval(), flink, parallelism)
+                .await()
+                .tables()) {
+            if (table.failure() != null) {
+                failures.put(table.name(), table.failure());
             }
         }
         return failures;

@@ -9,6 +9,8 @@ import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.ReadSpec;
 import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.sync.internal.lineage.CopyEstimate;
+import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.NewTarget;
 import dev.lakeferry.sync.internal.table.Recreation;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
@@ -28,6 +30,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,7 +64,7 @@ record PlanCheck(TablePlan plan, @Nullable Comparison keys) {
                         layout = layout(target, true);
                     }
                     return new PlanCheck(
-                            new TablePlan(layout, size(source, target.definition()), null, List.of()),
+                            new TablePlan(layout, size(request, source, target), null, List.of()),
                             target.key().isEmpty()
                                     ? null
                                     : Comparison.ofKeys(request, source, target.definition(), target.key()));
@@ -121,7 +124,8 @@ record PlanCheck(TablePlan plan, @Nullable Comparison keys) {
     }
 
     /** It plans a whole load, so it also meets the faults that the manifests show. */
-    private static TablePlan.Size size(Table source, SyncDefinition definition) throws IOException {
+    private static TablePlan.Size size(SyncRequest request, Table source, NewTarget target) throws IOException {
+        SyncDefinition definition = target.definition();
         var read = new ReadSpec(
                 source.schema(),
                 definition.output(source.schema()),
@@ -130,12 +134,12 @@ record PlanCheck(TablePlan plan, @Nullable Comparison keys) {
                 ChangeMode.APPENDS,
                 List.of());
         Snapshot head = new SnapshotHistory(source, definition.branch()).head();
+        Long snapshot = head == null ? null : Long.valueOf(head.snapshotId());
         long rows = 0;
         long bytes = 0;
         boolean exact = !read.filtered();
         Set<String> sliced = new HashSet<>();
-        try (StepPlan plan =
-                new StepPlanner(1).wholeSnapshot(source, read, head == null ? null : Long.valueOf(head.snapshotId()))) {
+        try (StepPlan plan = new StepPlanner(1).wholeSnapshot(source, read, snapshot)) {
             StepPlan.Part part;
             do {
                 part = plan.next();
@@ -151,6 +155,15 @@ record PlanCheck(TablePlan plan, @Nullable Comparison keys) {
                 }
             } while (!part.last());
         }
-        return new TablePlan.Size(rows, exact, bytes);
+        if (!target.key().isEmpty()) {
+            return new TablePlan.Size(rows, exact, bytes, 0);
+        }
+        // The target's columns as they will be, which a target that is behind may not have yet.
+        var columns = MirroredColumns.of(source, definition);
+        TableSchema schema = TableSchema.create(0, target.withColumns(columns));
+        var mirrored = new ReadSpec(
+                source.schema(), columns.readFor(schema), read.filter(), read.time(), ChangeMode.APPENDS, List.of());
+        return new TablePlan.Size(
+                rows, exact, bytes, CopyEstimate.bytes(request.source(), source, snapshot, mirrored, schema));
     }
 }

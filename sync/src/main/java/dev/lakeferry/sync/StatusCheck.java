@@ -4,6 +4,7 @@ import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.TableLoader;
+import dev.lakeferry.sync.internal.table.LastFailure;
 import dev.lakeferry.sync.internal.table.NewTarget;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
@@ -66,6 +67,15 @@ final class StatusCheck {
                 && Objects.equals(at, headId)
                 && ReloadRule.fit(source, definition, table, target);
 
+        String failure =
+                LastFailure.read(table).map("The last try failed: "::concat).orElse(null);
+        if (failure != null && problem == null) {
+            if (current) {
+                note = failure;
+            } else {
+                problem = failure;
+            }
+        }
         SourceLag lag = SourceLag.of(source, history, at, head);
         return new SyncStatus(
                 headId,

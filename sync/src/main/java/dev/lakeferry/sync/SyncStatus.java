@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param snapshotsBehind null if history does not link the two snapshots, as after a rollback or an expiry
  * @param lag the age of the oldest commit that the target lacks
  * @param duplicateRows how many rows the target lacks because another row has their key
- * @param problem the error with which a plain sync would stop, or null
+ * @param problem the error with which a plain sync would stop, or at which a job of many tables last failed; or null
  * @param note what else keeps the tables from being equal, apart from the lag, or null
  */
 @PublicEvolving

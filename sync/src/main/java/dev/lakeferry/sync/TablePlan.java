@@ -40,7 +40,8 @@ public record TablePlan(
      * The data files that a whole load reads.
      *
      * @param exact false if deletes or a filter may leave fewer rows than the files hold
+     * @param copiedBytes an estimate of those that are copied as whole files, which is much faster than decoding them
      */
     @PublicEvolving
-    public record Size(long rows, boolean exact, long bytes) {}
+    public record Size(long rows, boolean exact, long bytes, long copiedBytes) {}
 }

@@ -59,7 +59,7 @@ public final class TableSync {
     private final @Nullable Integer parallelism;
     private final @Nullable TakeOver takeOver;
 
-    TableSync(SyncRequest request, Jobs jobs, @Nullable TakeOver takeOver) {
+    private TableSync(SyncRequest request, Jobs jobs, @Nullable TakeOver takeOver) {
         this.request = request;
         this.flink = new Configuration(jobs.flink());
         this.parallelism = jobs.parallelism();

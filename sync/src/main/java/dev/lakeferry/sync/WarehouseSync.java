@@ -13,8 +13,10 @@ import dev.lakeferry.sync.TableOutcome.Kind;
 import dev.lakeferry.sync.internal.table.Detached;
 import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
+import dev.lakeferry.sync.internal.table.TableDiscovery;
 import dev.lakeferry.sync.internal.table.TableDiscovery.Listing;
 import dev.lakeferry.sync.internal.verify.ComparedTable;
+import dev.lakeferry.sync.internal.warehouse.FixedTables;
 import dev.lakeferry.sync.internal.warehouse.Glob;
 import dev.lakeferry.sync.internal.warehouse.TableSelection;
 import dev.lakeferry.sync.internal.warehouse.WarehouseDiscovery;
@@ -103,6 +105,28 @@ public final class WarehouseSync {
         return Glob.parse(pattern).stream().anyMatch(glob -> glob.matches(name));
     }
 
+    /**
+     * Starts one job that ends once each table that there is now has caught up or failed. Its {@link SyncResult#tables} tell
+     * which.
+     */
+    public SyncJob catchUp() {
+        return guarded(() -> {
+            Listing listing = listOnce();
+            return start(new FixedTables(listing.tables(), listing.refused()), true);
+        });
+    }
+
+    /** Starts one job that follows all tables, those that appear later included, until it is cancelled. */
+    public SyncJob follow() {
+        return guarded(() -> {
+            // The job would retry for ever what is more likely a slip in the settings.
+            try (WarehouseDiscovery discovery = discovery()) {
+                discovery.unmatched(discovery.list()).values().forEach(notices);
+            }
+            return start(discovery(), false);
+        });
+    }
+
     /** See {@link TableSync#plan}. */
     public List<TableOutcome<TablePlan>> plan() {
         return listed(listing -> plan(listing, false));
@@ -163,6 +187,10 @@ public final class WarehouseSync {
                         selection.included().stream().map(Glob::text).collect(Collectors.joining(", ")),
                         sources,
                         targets);
+    }
+
+    private SyncJob start(TableDiscovery tables, boolean once) throws Exception {
+        return SyncJob.ofTables(tables, once, requests.interval(), jobs.flink(), jobs.parallelism());
     }
 
     private Map<String, TableOutcome<TablePlan>> plan(Listing listing, boolean checkKeys) throws Exception {

@@ -68,11 +68,6 @@ final class FlinkFlags {
         return (parallelism == null ? builder : builder.parallelism(parallelism)).flinkSettings(chosen);
     }
 
-    TableSync.Builder applyTo(TableSync.Builder builder) {
-        Configuration chosen = chosen(ConfigFile.NONE);
-        return (parallelism == null ? builder : builder.parallelism(parallelism)).flinkSettings(chosen);
-    }
-
     /** It also takes the parallelism from the file, if no flag gives it. */
     private Configuration chosen(ConfigFile config) {
         int most = embedded() ? MOST_EMBEDDED : MOST_PARALLEL;

@@ -108,6 +108,10 @@ final class PlanCommand implements Callable<Integer> {
                                     Report.count(size.rows(), "row"),
                                     Report.bytes(size.bytes())),
                     report);
+            field(
+                    "Copied",
+                    size.copiedBytes() * 100 / Math.max(1, size.bytes()) + "% of the bytes as whole files",
+                    report);
         }
         if (plan.duplicateKeys() != null) {
             field("Duplicates", plan.duplicateKeys() == 0 ? "none" : Report.count(plan.duplicateKeys(), "key"), report);

@@ -119,7 +119,7 @@ final class ProgressLine implements AutoCloseable {
                 : time.toDays() < 2 ? time.toHours() + " h" : time.toDays() + " days";
     }
 
-    private void draw(String line, String gist) {
+    void draw(String line, String gist) {
         if (live) {
             out.print(ERASE + NO_WRAP.formatted(line));
             open = true;

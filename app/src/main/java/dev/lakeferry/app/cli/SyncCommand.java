@@ -2,7 +2,10 @@ package dev.lakeferry.app.cli;
 
 import dev.lakeferry.app.savepoint.StockCopy;
 import dev.lakeferry.sync.SyncJob;
+import dev.lakeferry.sync.TableReport;
 import dev.lakeferry.sync.TableSync;
+import dev.lakeferry.sync.WarehouseSync;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -13,7 +16,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** {@code lakeferry sync}. */
-@Command(name = "sync", description = "Makes a Paimon table equal to an Iceberg table, and keeps it so.")
+@Command(name = "sync", description = "Makes Paimon tables equal to Iceberg tables, and keeps them so.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class SyncCommand implements Callable<Integer> {
     @Spec
@@ -41,7 +44,7 @@ final class SyncCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         if (tables.many()) {
-            throw new ParameterException(spec.commandLine(), "sync takes one table, and no --tables");
+            return syncAll();
         }
         TableSync.Builder builder =
                 flink.one(tables).flinkSettings(tables.usage(() -> metrics.settings(tables.config())));
@@ -67,5 +70,34 @@ final class SyncCommand implements Callable<Integer> {
             }
         }
         return 0;
+    }
+
+    private int syncAll() throws InterruptedException {
+        if (takeOver != null) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    "--take-over is for one table. Take each table over alone, and it then joins --tables with no reload");
+        }
+        WarehouseSync all = tables.usage(() -> flink.applyTo(tables.all(), tables.config())
+                .flinkSettings(metrics.settings(tables.config()))
+                .build());
+        List<TableReport> ended = List.of();
+        try (SyncJob job = once ? all.catchUp() : all.follow();
+                var progress = new TablesProgress(spec.commandLine().getOut())) {
+            progress.note("Mirroring " + all);
+            flink.announceUi();
+            if (job.isAttached()) {
+                ended = progress.follow(job, reports -> false);
+            }
+        }
+        List<String> failed = ended.stream()
+                .filter(table -> table.state() == TableReport.State.FAILED)
+                .map(TableReport::name)
+                .toList();
+        return failed.isEmpty()
+                ? 0
+                : new Report(spec.commandLine())
+                        .failure("Cannot sync %s. Mend them and run sync again, or leave them out with --exclude."
+                                .formatted(Report.some(failed, ended.size())));
     }
 }

@@ -100,7 +100,7 @@ public final class DemoOrders {
         return writer.toDeleteFile();
     }
 
-    private static void write(
+    static void write(
             org.apache.iceberg.io.FileWriter<Record, ?> writer,
             Schema schema,
             long from,

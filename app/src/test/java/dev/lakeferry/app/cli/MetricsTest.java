@@ -37,12 +37,14 @@ class MetricsTest {
         job.start();
         try {
             String page = "";
-            while (!Pattern.compile("rowsWritten\\{.*} 7.0").matcher(page).find()) {
+            while (!Pattern.compile("rowsWritten\\{.*table=\"shop.orders\".*} 7.0")
+                    .matcher(page)
+                    .find()) {
                 assertThat(job.isAlive()).as("%s", err).isTrue();
                 Thread.sleep(200);
                 page = scrape(port);
             }
-            assertThat(page).contains("lagMillis");
+            assertThat(page).containsPattern("lagMillis\\{.*table=\"shop.orders\"");
         } finally {
             job.interrupt();
             job.join();
@@ -56,9 +58,10 @@ class MetricsTest {
                 .execute(
                         "sync",
                         "--from",
-                        folder + "/lake/shop/orders",
+                        folder + "/lake",
                         "--to",
-                        folder + "/warehouse/t",
+                        folder + "/warehouse",
+                        "--tables=*",
                         "--parallelism=1",
                         "--metrics-port=" + port);
     }

@@ -3,11 +3,15 @@ package dev.lakeferry.app.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.TablePlan;
 import dev.lakeferry.sync.testing.Events;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Tag;
@@ -107,6 +111,31 @@ class PlanCommandTest extends WarehouseTestBase {
                         "Duplicates:  none");
         one("plan", "shop.twice", "--check-keys", "--where", "id < 7").succeeds();
         one("plan", "other.nulls", "--check-keys", "--key", "note").fails("note");
+    }
+
+    @Test
+    @Tag("slow")
+    void theShareToCopyIsWhatSyncThenCopies() {
+        TestTable source = TestTable.create(from(), TestTable.KEYLESS_ORDERS, 2);
+        var random = new Random(1);
+        for (int rows : List.of(30_000, 30_000, 5_000)) {
+            source.append(LongStream.range(0, rows)
+                    .mapToObj(id -> source.row(id, "r", 1, new BigInteger(400, random).toString(36)))
+                    .toList());
+        }
+        source.deleteAt(
+                source.live().stream()
+                        .filter(row -> row.file().recordCount() == 30_000)
+                        .limit(1)
+                        .toList(),
+                List.of());
+
+        TablePlan.Size size = tables().build().plan().size();
+
+        assertThat(tables().key("id").build().plan().size().copiedBytes()).isZero();
+        assertThat(tables().where("id > 5").build().plan().size().copiedBytes()).isZero();
+        assertThat(size.copiedBytes()).isPositive().isLessThan(size.bytes()).isEqualTo(sync().bytesCopied());
+        assertThat(tables().build().plan().size()).isEqualTo(size);
     }
 
     private List<Path> files() throws IOException {

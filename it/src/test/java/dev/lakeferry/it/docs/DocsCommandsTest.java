@@ -42,6 +42,11 @@ class DocsCommandsTest extends SyncTestBase {
         var source = TestTable.orders(from());
         source.append(0, 100);
         for (List<String> shown : Manual.commands(page)) {
+            // WarehousePagesTest runs the commands for many tables.
+            if (shown.contains("--tables") || shown.contains("--config")) {
+                parse(shown);
+                continue;
+            }
             List<String> words = onTheTestsTables(shown);
             parse(words);
             // DocsTest runs the demo, and LauncherIT the web UI, which takes a fixed port here.

@@ -45,7 +45,8 @@ class DocsSnippetsTest extends SyncTestBase {
     private List<Check> checks() {
         return List.of(
                 new Check("README.md", "changes(env)", this::copiesChangesIntoANewTable),
-                new Check("docs/library.md", "catchUp()", this::syncsAndVerifies),
+                new Check("docs/library.md", "orders.catchUp()", this::syncsAndVerifies),
+                new Check("docs/library.md", "WarehouseSync", this::syncsAWarehouse),
                 new Check("docs/sink.md", "PaimonSink.forTable(table).build()", this::fillsATableThatExists),
                 new Check("docs/sink-tables.md", "createIfMissing", this::partitionsByAColumnOutsideTheKey),
                 new Check("docs/source.md", "\"orders-source\"", this::emitsEveryRow),
@@ -72,7 +73,10 @@ class DocsSnippetsTest extends SyncTestBase {
                 .hasSize(1);
 
         Snippet snippet = Snippet.compile(
-                code.replace(Manual.FROM, from().toString()).replace(Manual.TO, to().toString()), folder);
+                code.replace(Manual.FROM, from().toString())
+                        .replace(Manual.TO, to().toString())
+                        .replaceAll("\"/(lake|warehouse)\"", "\"" + folder + "/$1\""),
+                folder);
         snippet.env = SyncJobs.environment(2, new Configuration());
         snippet.from = from().toString();
         snippet.to = to().toString();
@@ -128,6 +132,15 @@ class DocsSnippetsTest extends SyncTestBase {
 
         assertThat(snippet.run()).isEqualTo(true);
         assertThat(TargetRows.rows(target())).isEqualTo(TargetRows.plain(source.rows()));
+    }
+
+    private void syncsAWarehouse(Snippet snippet) throws Exception {
+        var source = TestTable.orders(folder.resolve("lake/shop/orders"));
+        source.append(0, 20);
+
+        assertThat(snippet.run()).isEqualTo(true);
+        assertThat(TargetRows.rows(PaimonTables.load(folder.resolve("warehouse/shop.db/orders"))))
+                .isEqualTo(TargetRows.plain(source.rows()));
     }
 
     private void emitsEveryRow(Snippet snippet) throws Exception {

@@ -24,14 +24,24 @@ class DocsTest extends SyncTestBase {
     }
 
     @Test
-    void theDemoEndsWithEqualTables() throws IOException {
+    void theDemoGoesFromThePlanToTheCutOver() throws IOException {
         String out = Cli.run("demo", "--parallelism=2").succeeds().out();
-        Path copy = Path.of(out.split("Paimon table: ", -1)[1].strip());
-        assertThat(out).contains("updated", "deleted", "column 'carrier' added", "The tables are equal.");
-        assertThat(PaimonTables.rows(copy))
+        Path warehouse = Path.of(out.split("Paimon tables: ", -1)[1].strip());
+
+        assertThat(out)
+                .containsSubsequence(
+                        "== plan",
+                        "updated",
+                        "deleted",
+                        "column 'carrier' added",
+                        "a new table",
+                        "3 tables are equal.",
+                        "Detached 3 tables.");
+        assertThat(PaimonTables.rows(warehouse.resolve("shop.db/orders")))
                 .hasSize(24_000)
                 .filteredOn(row -> row.get(4) != null)
                 .hasSize(2_000);
-        FileUtils.deleteDirectory(copy.getParent().getParent().getParent().toFile());
+        assertThat(PaimonTables.rows(warehouse.resolve("shop.db/clicks"))).hasSize(10_000);
+        FileUtils.deleteDirectory(warehouse.getParent().toFile());
     }
 }

@@ -82,9 +82,7 @@ class WarehousePagesTest extends WarehouseTestBase {
             if (words.get(0).equals("sync") && !words.contains("--once")) {
                 words.add("--once");
             }
-            if (words.get(0).equals("verify") && !Files.exists(warehouse())) {
-                continue;
-            }
+
             out.append(Cli.run(words.toArray()).succeeds().out());
         }
         return out.toString();

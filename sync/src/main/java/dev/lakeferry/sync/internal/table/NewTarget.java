@@ -102,6 +102,19 @@ public record NewTarget(
                 leftBehind(source, definition, MirroredColumns.of(source, definition), partitions));
     }
 
+    /** The same layout, with these columns. */
+    public org.apache.paimon.schema.Schema withColumns(MirroredColumns columns) {
+        Map<String, String> options = new HashMap<>(schema.options());
+        options.putAll(columns.toOptions());
+        return new org.apache.paimon.schema.Schema(
+                PaimonColumns.rowType(FlinkTypes.rowType(columns.stored(), columns.time()))
+                        .getFields(),
+                schema.partitionKeys(),
+                schema.primaryKeys(),
+                options,
+                schema.comment());
+    }
+
     /** As {@code --partition-by} takes them. */
     public List<String> partitions() {
         return MirroredColumns.describePartitions(schema.partitionKeys(), schema.options());
