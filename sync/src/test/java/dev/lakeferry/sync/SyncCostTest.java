@@ -175,6 +175,16 @@ class SyncCostTest extends SyncTestBase {
     }
 
     @Test
+    void aRowThatAnotherJobMovedWithAVectorIsNotDoubled() throws Exception {
+        days(2, 1, SMALL);
+        sync(tablesWith(VECTORS));
+        new OtherJob(to()).moveARow();
+        deleteByPosition(5);
+
+        assertSyncs(source);
+    }
+
+    @Test
     void filesAreCopiedIntoDerivedPartitions() throws IOException {
         days(2, 2, Events.LARGE);
 

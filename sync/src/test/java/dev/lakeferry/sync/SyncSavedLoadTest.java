@@ -20,7 +20,9 @@ import dev.lakeferry.sync.testing.SyncTestBase;
 import dev.lakeferry.sync.testing.TargetRows;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.configuration.Configuration;
@@ -152,6 +154,25 @@ class SyncSavedLoadTest extends SyncTestBase {
         run(2, SyncRequest.Start.GO_ON);
 
         assertThat(status().duplicateRows()).isEqualTo(3);
+    }
+
+    @Test
+    void aSavedSnapshotThatIsRefusedGivesWayToTheMendedSource() throws Exception {
+        Schema schema = new Schema(TestTable.ORDERS.columns().stream()
+                .map(Types.NestedField::asOptional)
+                .toList());
+        source = TestTable.create(from(), schema, 2);
+        source.append(List.of(source.row(null, "no key")));
+        source.append(0, ROWS);
+        source.append(ROWS, 2 * ROWS);
+        source.append(2 * ROWS, 3 * ROWS);
+        assertFails(() -> sync(tables().key("id").parallelism(1).saveInterval(Duration.ofMillis(1))), "'id'");
+        assertThat(target().branchManager().branches()).containsExactly("lakeferry-load");
+        source.copyOnWrite(row -> row.get(0) == null ? null : row);
+
+        sync();
+
+        assertWholeAndTidy();
     }
 
     @Test

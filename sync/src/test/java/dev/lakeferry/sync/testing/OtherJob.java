@@ -12,11 +12,17 @@ import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
+import org.apache.paimon.deletionvectors.BitmapDeletionVector;
+import org.apache.paimon.deletionvectors.append.BaseAppendDeleteFileMaintainer;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.manifest.IndexManifestEntry;
 import org.apache.paimon.operation.BaseAppendFileStoreWrite;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.source.DataSplit;
 
 /** What other jobs do to a target, through Paimon's own API. */
@@ -50,6 +56,33 @@ public record OtherJob(Path folder) {
         }
         write.close();
         try (var commit = table.newCommit("merger")) {
+            commit.commit(messages);
+        }
+    }
+
+    /** As an UPDATE that changes no value, in a table with no key: it hides a file's first row, and writes that row again. */
+    public void moveARow() throws Exception {
+        FileStoreTable table = table();
+        DataSplit split = table.newSnapshotReader().read().dataSplits().get(0);
+        var vectors = BaseAppendDeleteFileMaintainer.forUnawareAppend(
+                table.store().newIndexFileHandler(), table.latestSnapshot().orElseThrow(), split.partition());
+        var first = new BitmapDeletionVector();
+        first.delete(0);
+        vectors.notifyNewDeletionVector(split.dataFiles().get(0).fileName(), first);
+        var builder = table.newBatchWriteBuilder();
+        try (var rows = table.newRead().createReader(split).toCloseableIterator();
+                var write = builder.newWrite();
+                var commit = builder.newCommit()) {
+            write.write(rows.next());
+            List<CommitMessage> messages = new ArrayList<>(write.prepareCommit());
+            messages.add(new CommitMessageImpl(
+                    split.partition(),
+                    0,
+                    -1,
+                    DataIncrement.indexIncrement(vectors.persist().stream()
+                            .map(IndexManifestEntry::indexFile)
+                            .toList()),
+                    CompactIncrement.emptyIncrement()));
             commit.commit(messages);
         }
     }

@@ -21,9 +21,12 @@ public record Attempt(String base, String id) implements Serializable {
     /** It holds the version of the names and of what they stand for. Files of another version count as unlabelled. */
     static final String MARK = "lf1-";
 
-    /** Branches share the table's folders, and a new branch has the position of the old, so the branch counts too. */
+    /** All first loads start from the same position, and a new branch from that of the old, so the folder and the branch count too. */
     public static Attempt of(FileStoreTable target, String fromPositionId, String toPositionId) {
-        return new Attempt(digest(target.coreOptions().branch() + " " + fromPositionId), digest(toPositionId));
+        return new Attempt(
+                digest(target.location().toUri().getPath() + " "
+                        + target.coreOptions().branch() + " " + fromPositionId),
+                digest(toPositionId));
     }
 
     /** The table, with this attempt and {@code more} in the names of its new data files. */

@@ -55,6 +55,10 @@ public final class GroupPlanner {
                 all(to), TargetFiles.scan(target, snapshot, null, name -> true).without(missing));
     }
 
+    public boolean hasVectors() {
+        return !TargetFiles.withVectors(target, snapshot).isEmpty();
+    }
+
     /** The change between two snapshots. Unlabelled files are replaced only if they could hold a changed file's rows. */
     public GroupPlan change(Long from, @Nullable Long to) throws IOException {
         return requireNonNull(change(from, to, true));

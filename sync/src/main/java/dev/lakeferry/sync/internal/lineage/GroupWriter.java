@@ -83,6 +83,10 @@ public final class GroupWriter {
             }
             // Deletes only take rows away from a group that had none, so there the count tells.
             if (!was.whole() && was.rows() == rows && (was.live() == 0 || was.live() == digest)) {
+                if (table.coreOptions().deletionVectorsEnabled()) {
+                    // Any vector on these files is another job's.
+                    old.files().forEach(file -> changes.hide(file, new RoaringBitmap()));
+                }
                 return new Result(changes, 0, 0, 0);
             }
             changes.drop(old.files());

@@ -139,6 +139,11 @@ public final class FailureClassifier {
         }
     }
 
+    /** Whether the same work would most likely fail again. */
+    static boolean wouldRecur(Exception failure) {
+        return ExceptionUtils.findThrowable(failure, Refusal.class).isPresent() || isLasting(failure);
+    }
+
     private static boolean isLasting(Throwable failure) {
         Throwable root = failure;
         while (root.getCause() != null) {

@@ -121,6 +121,10 @@ final class SyncStepPlanner {
                     ? step.groups(Kind.CHANGE, null, idOf(goal), step.groups().compare(idOf(goal), Set.of()))
                     : step.load();
         }
+        if (labelled() && state.compared() && step.groups().hasVectors()) {
+            // An update that changed no value has hidden rows of our files, and written them again in files of its own.
+            return step.groups(Kind.CHANGE, null, idOf(goal), step.groups().compare(idOf(goal), Set.of()));
+        }
         return from == null ? step.load() : step.change(from);
     }
 

@@ -218,6 +218,9 @@ final class TableDriver {
             end();
             return;
         }
+        if (failed != null && failed.span().load() && failed.span().cut() && FailureClassifier.wouldRecur(cause)) {
+            requireNonNull(planner).dropSavedLoad();
+        }
         RuntimeException failure = FailureClassifier.report(pool.job.run(), request, failed, cause);
         metrics.failed();
         // The source may also have expired files while they were read, so one more look decides.

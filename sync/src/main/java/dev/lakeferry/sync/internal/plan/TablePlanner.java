@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.step.SyncStep;
+import dev.lakeferry.sync.internal.table.LoadBranch;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ResumeTags;
 import dev.lakeferry.sync.internal.table.SyncContext;
@@ -146,6 +147,18 @@ final class TablePlanner implements Closeable {
         target.forget();
         first = true;
         compacts = false;
+    }
+
+    /** The saved snapshot cannot be loaded to its end. The source may have been put right since, so the load starts over. */
+    void dropSavedLoad() {
+        try {
+            new LoadBranch(targetTable()).drop();
+        } catch (IOException | RuntimeException e) {
+            LOG.warn(
+                    "Cannot drop the saved load of {}.",
+                    sync.request().target(),
+                    sync.request().hideSecrets(e));
+        }
     }
 
     /** The next look connects to the target anew. */

@@ -32,12 +32,14 @@ final class ForeignCommits {
                                 .isEmpty()
                         || (previous != null && changesVectors(table, previous, snapshot));
             // Others have committed a DELETE on a table with no key as a compaction.
-            case COMPACT ->
-                risky
-                        || (table.primaryKeys().isEmpty()
-                                && snapshot.deltaRecordCount() != 0
-                                && (previous == null || liveRows(table, previous) != liveRows(table, snapshot)));
+            case COMPACT -> risky || (table.primaryKeys().isEmpty() && changesRowCount(table, previous, snapshot));
         };
+    }
+
+    private static boolean changesRowCount(FileStoreTable table, @Nullable Snapshot previous, Snapshot snapshot) {
+        return previous == null || Objects.equals(previous.indexManifest(), snapshot.indexManifest())
+                ? snapshot.deltaRecordCount() != 0
+                : liveRows(table, previous) != liveRows(table, snapshot);
     }
 
     /** For a table with no key. A compaction drops the rows that deletion vectors hid. */
