@@ -29,6 +29,8 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
+import org.apache.paimon.append.AppendCompactTask;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.io.CompactIncrement;
@@ -133,6 +135,36 @@ class CopyPropertyTest extends SyncTestBase {
                 .isEqualTo(LongStream.range(0, RandomLargeFiles.ROWS_A_FILE)
                         .boxed()
                         .toList());
+    }
+
+    @Test
+    void aDeletionVectorOnASplicedFileHoldsThroughSkippedPagesAndACompaction() throws Exception {
+        TestTable source = padded();
+        source.table()
+                .updateSchema()
+                .updateColumn("amount", Types.LongType.get())
+                .deleteColumn("secret")
+                .commit();
+        source.deleteAt(
+                source.live().stream().filter(row -> row.position() % 7 == 0).toList(), List.of());
+        assertSyncs(source, tablesWith("deletion-vectors.enabled=true"));
+
+        assertThat(copies(target())).containsExactly(0L);
+        var where = new PredicateBuilder(target().rowType());
+        assertThat(read(target().newReadBuilder().withFilter(where.equal(1, -25L))))
+                .extracting(row -> row.get(0))
+                .containsExactly(20L, 22L, 23L, 24L, 25L, 26L, 27L, 29L);
+        checkFilters(target(), new Random(0));
+
+        var table = target();
+        var files = table.newSnapshotReader().read().dataSplits().get(0).dataFiles();
+        try (var commit = table.newBatchWriteBuilder().newCommit()) {
+            var write = (BaseAppendFileStoreWrite) table.store().newWrite("compactor");
+            commit.commit(List.of(new AppendCompactTask(BinaryRow.EMPTY_ROW, files).doCompact(table, write)));
+            write.close();
+        }
+        assertThat(copies(target())).isEmpty();
+        assertSameRows(target(), TargetRows.plain(source.rows()));
     }
 
     @Test
