@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
@@ -176,7 +177,19 @@ class SyncSavedLoadTest extends SyncTestBase {
     }
 
     @Test
-    void theChangelogOfEverySaveIsPublished() throws Exception {
+    void aJobCommitsNothingToATargetThatWasMadeAgain() throws Exception {
+        create(false);
+        var env = SyncJobs.environment(2, new Configuration());
+        SyncJobs.build(env, TableAddress.at(from().toString(), Map.of()), TableAccess.folder(to().toString(), Map.of()), Map.of());
+        var schema = target().schema().toSchema();
+        FileUtils.deleteDirectory(to().toFile());
+        TableAccess.folder(to().toString(), Map.of()).create(schema);
+
+        assertThatThrownBy(env::execute).hasStackTraceContaining("dropped and made again, or recreated");
+        assertThat(target().latestSnapshot()).isEmpty();
+    }
+
+    @Test void theChangelogOfEverySaveIsPublished() throws Exception {
         options = Map.of("changelog-producer", "lookup");
         create(true);
 

@@ -61,6 +61,10 @@ final class CommitTask implements StepTask {
 
     @Override
     public List<Serializable> end(Signal.EndOfPart end) throws Exception {
+        if (end.action() == Signal.Action.WAVE) { return List.of(); }
+        IOUtils.closeQuietly(target);
+        target = step.sync().request().target().load();
+        step.sync().checkSame(target);
         if (end.action() == Signal.Action.SAVE) {
             var next = new SavedLoad(
                     UUID.randomUUID().toString(),
@@ -71,7 +75,7 @@ final class CommitTask implements StepTask {
                     rows);
             new LoadCommitter(step, table()).save(saved, next, take());
             saved = next;
-        } else if (end.action().endsStep()) {
+        } else {
             commit();
         }
         return List.of();

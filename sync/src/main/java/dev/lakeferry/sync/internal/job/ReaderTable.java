@@ -27,6 +27,10 @@ final class ReaderTable implements Closeable {
     }
 
     ReaderTable begin(SyncStep next) {
+        if (!next.sync().targetId().equals(step.sync().targetId())) {
+            IOUtils.closeQuietly(target);
+            target = null;
+        }
         step = next;
         groups = null;
         encoder = null;

@@ -8,6 +8,7 @@ import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.sync.internal.lineage.FileChanges;
 import dev.lakeferry.sync.internal.lineage.GroupTask;
 import dev.lakeferry.sync.internal.lineage.GroupWriter;
+import dev.lakeferry.sync.internal.plan.FailureClassifier;
 import dev.lakeferry.sync.internal.step.Signal;
 import dev.lakeferry.sync.internal.step.SyncSplit;
 import dev.lakeferry.sync.internal.step.SyncStep;
@@ -73,9 +74,7 @@ final class SplitRun implements SplitBatches<StepRecord> {
             if (table.source().cancelled()) {
                 throw new CancellationException();
             }
-            failed = Signal.Failed.of(step, e);
-        }
-        ended = true;
+            failed = Signal.Failed.of(step, e); } catch (LinkageError e) { failed = Signal.Failed.of(step, FailureClassifier.missingClass(e)); } ended = true;
         boolean unmapped = table.source().sawUnmappedFile();
         var last = new LazyField<>(() -> batch(ending(unmapped)));
         return () -> last.get().next();

@@ -91,10 +91,7 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
 
     private void start(SyncStep step) throws Exception {
         try {
-            running.put(step.id(), new Running(step, begin(step)));
-        } catch (Exception e) {
-            fail(step, e);
-        }
+            running.put(step.id(), new Running(step, begin(step))); } catch (Exception e) { fail(step, e); } catch (LinkageError e) { fail(step, FailureClassifier.missingClass(e)); }
     }
 
     private void accept(Running step, WriterInput input) throws Exception {
@@ -109,10 +106,7 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
             }
         } else {
             try {
-                step.task.accept(input);
-            } catch (Exception e) {
-                fail(step.step, e);
-            }
+                step.task.accept(input); } catch (Exception e) { fail(step.step, e); } catch (LinkageError e) { fail(step.step, FailureClassifier.missingClass(e)); }
         }
     }
 
@@ -127,7 +121,7 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
                 then = () -> partEnded(step, end, results);
             } catch (Exception e) {
                 then = () -> fail(step.step, e);
-            } catch (Error e) {
+            } catch (LinkageError e) { then = () -> fail(step.step, FailureClassifier.missingClass(e)); } catch (Error e) {
                 then = () -> ExceptionUtils.rethrow(e);
             }
             ThrowingRunnable<Exception> next = then;

@@ -52,7 +52,9 @@ final class RunningStep implements Closeable {
         return step;
     }
 
-    /** Whether a part is handed out to its end, and its outcome has yet to come. */
+    long loadBytes() { return step.span().load() ? totalBytes : 0; }
+
+/** Whether a part is handed out to its end, and its outcome has yet to come. */
     boolean waits() {
         return awaited != null;
     }
@@ -92,7 +94,7 @@ final class RunningStep implements Closeable {
         skippedBytes += next.skippedBytes();
         return next.pieces().stream()
                 .map(piece -> new SyncSplit(
-                        new SyncSplit.Work(step.settings(), large, piece.groups(), piece.dropped(), null),
+                        new SyncSplit.Work(step.settings(), large || StepSlots.isLarge(bytes), piece.groups(), piece.dropped(), null),
                         packed,
                         piece.files()))
                 .toList();
@@ -127,7 +129,7 @@ final class RunningStep implements Closeable {
         splits = 0;
         awaited = action;
         return List.of(
-                new SyncSplit(new SyncSplit.Work(step.settings(), large, List.of(), List.of(), end), packed, null));
+                new SyncSplit(new SyncSplit.Work(step.settings(), large || StepSlots.isLarge(bytes), List.of(), List.of(), end), packed, null));
     }
 
     @Override

@@ -59,9 +59,11 @@ final class StepSlots {
         }
     }
 
-    /** The owner is woken if it had to wait. */
+    static boolean isLarge(long bytes) { return bytes > LARGE_BYTES; }
+
+/** The owner is woken if it had to wait. */
     synchronized Slot request(long loadBytes, SerialTask owner) {
-        var slot = new Slot(loadBytes > LARGE_BYTES ? large : small, owner);
+        var slot = new Slot(isLarge(loadBytes) ? large : small, owner);
         slot.granted = slot.pool.line.size() < slot.pool.size;
         slot.pool.line.add(slot);
         return slot;

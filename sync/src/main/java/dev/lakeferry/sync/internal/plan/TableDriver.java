@@ -106,9 +106,7 @@ final class TableDriver {
                 pool.splits.add(task, step.next());
                 progress = step.progress(at);
             }
-        } catch (Exception e) {
-            failed(e);
-        }
+        } catch (Exception e) { failed(e); } catch (LinkageError e) { failed(FailureClassifier.missingClass(e)); }
         if (!ended && step == null && slot == null) {
             task.wakeAt(schedule.dueAt());
         }
@@ -180,7 +178,15 @@ final class TableDriver {
         slot = slot == null ? pool.slots.request(table.loadBytes(look), task) : slot;
         if (slot.granted()) {
             step = table.plan(look, settings(), direct, slot.large());
-        } else {
+        }
+        if (step != null && pool.shared() && !slot.large() && StepSlots.isLarge(step.loadBytes())) {
+            // Only the plan has shown that the table must be loaded anew.
+            long bytes = step.loadBytes();
+            abortStep();
+            slot = pool.slots.request(bytes, task);
+            task.wake();
+        }
+        if (step == null) {
             progress = TableProgress.of(name, State.WAITING, at, null);
         }
     }
@@ -239,8 +245,8 @@ final class TableDriver {
         String message = String.valueOf(failure.getMessage());
         progress = TableProgress.of(name, State.FAILED, at, message);
         try {
-            // Only a target that was found to be ours is written to.
-            if (planner != null) {
+            // Only a target that was found to be ours is written to. In one that was dropped, the note would block the folder.
+            if (planner != null && request.target().exists()) {
                 failureNoted = true;
                 LastFailure.write(planner.targetTable(), message);
             }

@@ -96,13 +96,13 @@ final class TablePlanner implements Closeable {
         return last;
     }
 
-    /** The bytes of the snapshot that would be loaded; 0 if the step is no load, or the source does not say. */
+    /** The bytes of the snapshot that would be loaded; 0 unless the step is known to be a load, and the source says. */
     long loadBytes(Look look) {
         return look.state().sourceSnapshot() == null || sync.reloads(look.state()) ? bytes(look.goal()) : 0;
     }
 
     RunningStep plan(Look look, SyncStep.Settings settings, boolean direct, boolean large) throws IOException {
-        SyncStepPlanner.Planned planned = steps.plan(
+        sync.checkSame(target.open()); SyncStepPlanner.Planned planned = steps.plan(
                 look.source(), target.open(), look.state(), look.goal(), run(settings, direct, look.state()));
         tag(look, planned.step().to().snapshotId());
         return start(planned, look, large);
@@ -152,10 +152,12 @@ final class TablePlanner implements Closeable {
     /** The saved snapshot cannot be loaded to its end. The source may have been put right since, so the load starts over. */
     void dropSavedLoad() {
         try {
+            // If either of these fails, the fault is not the saved snapshot's.
+            sync.checkSource(loader.load(), target.look());
             new LoadBranch(targetTable()).drop();
         } catch (IOException | RuntimeException e) {
             LOG.warn(
-                    "Cannot drop the saved load of {}.",
+                    "Kept the saved load of {}.",
                     sync.request().target(),
                     sync.request().hideSecrets(e));
         }

@@ -40,7 +40,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The Paimon branch in which a long load saves its finished work. Writers build on it as on any table, readers of the target do
- * not see it, and Paimon's orphan cleaning spares its files. It lives in the table's folder alone, whatever the catalog.
+ * not see it, and it lives in the table's folder alone, whatever the catalog. Paimon's orphan cleaning spares its files, unless
+ * that asks a REST catalog for the branches.
  */
 @Internal
 public final class LoadBranch {
@@ -182,8 +183,9 @@ public final class LoadBranch {
                         .forEach(manifests::add);
                 replacedIndexes.addAll(previous);
                 previous = indexes(snapshot);
-                previous.forEach(replacedIndexes::remove);
-            }
+                previous.forEach(replacedIndexes::remove); }
+            // A second sync may have saved once more while the first was publishing.
+            target.latestSnapshot().ifPresent(published -> indexes(published).forEach(replacedIndexes::remove));
         } catch (RuntimeException e) {
             if (!isGone(e)) {
                 throw e;

@@ -3,6 +3,7 @@ package dev.lakeferry.sync.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.source.model.TableLoader;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param run names this run in the target's commits
  * @param startId the id of the position that the run found; empty if there was none
+ * @param targetId tells the target from a table that is made later under its name
  * @param key the Iceberg field ids of the target's key
  *
  * @param takeOver the first step of a take-over
@@ -37,8 +39,7 @@ public record SyncContext(
         SyncRequest request,
         String run,
         String tableUuid,
-        String startId,
-        SyncDefinition definition,
+        String startId, String targetId, SyncDefinition definition,
         List<Integer> key,
         BucketMode buckets,
 
@@ -51,14 +52,21 @@ public record SyncContext(
     public static final String RESYNC =
             "Run sync with --resync to load it anew, which discards what others changed; the old snapshot is first kept under a tag.";
 
-    SyncContext withSetup(@Nullable String note, @Nullable String tag) {
-        return new SyncContext(request, run, tableUuid, startId, definition, key, buckets, takeOver, note, tag);
+    SyncContext withSetup(String id, @Nullable String note, @Nullable String tag) {
+        return new SyncContext(request, run, tableUuid, startId, id, definition, key, buckets, takeOver, note, tag);
+    }
+
+    /** Stops the run if the target is not the table that it began with, which its files are not in. */
+    public void checkSame(OpenTable target) {
+        if (!target.id().equals(targetId)) {
+            throw stop("it was dropped and made again, or recreated, while this sync ran. Nothing was committed. Start sync again.");
+        }
     }
 
     /** All tables of a job commit under one name. */
     public SyncContext withRun(String name) {
         return new SyncContext(
-                request, name, tableUuid, startId, definition, key, buckets, takeOver, created, resyncTag);
+                request, name, tableUuid, startId, targetId, definition, key, buckets, takeOver, created, resyncTag);
     }
 
     public static String newRun() {

@@ -58,7 +58,7 @@ public final class SyncSetup {
                         state.sourceSnapshot(),
                         request.source(),
                         state.latestId());
-                return sync.withSetup(created, request.resync() ? ResyncTag.create(target.table(), state) : null);
+                return sync.withSetup(target.id(), created, request.resync() ? ResyncTag.create(target.table(), state) : null);
             }
         }
     }
@@ -163,8 +163,7 @@ public final class SyncSetup {
                 request,
                 SyncContext.newRun(),
                 TableLoader.uuid(source),
-                state.id(),
-                definition,
+                state.id(), "", definition,
                 key,
                 RowRouter.mode(state.schema()),
                 takeOver,
