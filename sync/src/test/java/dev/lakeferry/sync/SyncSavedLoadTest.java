@@ -180,7 +180,11 @@ class SyncSavedLoadTest extends SyncTestBase {
     void aJobCommitsNothingToATargetThatWasMadeAgain() throws Exception {
         create(false);
         var env = SyncJobs.environment(2, new Configuration());
-        SyncJobs.build(env, TableAddress.at(from().toString(), Map.of()), TableAccess.folder(to().toString(), Map.of()), Map.of());
+        SyncJobs.build(
+                env,
+                TableAddress.at(from().toString(), Map.of()),
+                TableAccess.folder(to().toString(), Map.of()),
+                Map.of());
         var schema = target().schema().toSchema();
         FileUtils.deleteDirectory(to().toFile());
         TableAccess.folder(to().toString(), Map.of()).create(schema);
@@ -189,7 +193,8 @@ class SyncSavedLoadTest extends SyncTestBase {
         assertThat(target().latestSnapshot()).isEmpty();
     }
 
-    @Test void theChangelogOfEverySaveIsPublished() throws Exception {
+    @Test
+    void theChangelogOfEverySaveIsPublished() throws Exception {
         options = Map.of("changelog-producer", "lookup");
         create(true);
 

@@ -1,5 +1,8 @@
 package dev.lakeferry.sink.engine;
 
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.casting.DefaultValueRow;
 import org.apache.paimon.codegen.CodeGenUtils;
 import org.apache.paimon.codegen.Projection;
@@ -22,7 +25,12 @@ final class RowKeys {
     private final BucketMode mode;
 
     RowKeys(TableSchema schema) {
-        this.extractor = new FixedBucketRowKeyExtractor(schema);
+        Map<String, String> options = new HashMap<>(schema.options());
+        if (schema.numBuckets() == -1) {
+            // No row's bucket is computed here, and Paimon would still refuse a function that does not fit the key.
+            options.remove(CoreOptions.BUCKET_FUNCTION_TYPE.key());
+        }
+        this.extractor = new FixedBucketRowKeyExtractor(schema.copy(options));
         this.defaults = DefaultValueRow.create(schema.logicalRowType());
         this.partitioned = !schema.partitionKeys().isEmpty();
         this.mode = RowRouter.mode(schema);

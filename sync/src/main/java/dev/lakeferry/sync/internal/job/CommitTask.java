@@ -61,7 +61,9 @@ final class CommitTask implements StepTask {
 
     @Override
     public List<Serializable> end(Signal.EndOfPart end) throws Exception {
-        if (end.action() == Signal.Action.WAVE) { return List.of(); }
+        if (end.action() == Signal.Action.WAVE) {
+            return List.of();
+        }
         IOUtils.closeQuietly(target);
         target = step.sync().request().target().load();
         step.sync().checkSame(target);

@@ -74,7 +74,11 @@ final class SplitRun implements SplitBatches<StepRecord> {
             if (table.source().cancelled()) {
                 throw new CancellationException();
             }
-            failed = Signal.Failed.of(step, e); } catch (LinkageError e) { failed = Signal.Failed.of(step, FailureClassifier.missingClass(e)); } ended = true;
+            failed = Signal.Failed.of(step, e);
+        } catch (LinkageError e) {
+            failed = Signal.Failed.of(step, FailureClassifier.missingClass(e));
+        }
+        ended = true;
         boolean unmapped = table.source().sawUnmappedFile();
         var last = new LazyField<>(() -> batch(ending(unmapped)));
         return () -> last.get().next();

@@ -91,7 +91,12 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
 
     private void start(SyncStep step) throws Exception {
         try {
-            running.put(step.id(), new Running(step, begin(step))); } catch (Exception e) { fail(step, e); } catch (LinkageError e) { fail(step, FailureClassifier.missingClass(e)); }
+            running.put(step.id(), new Running(step, begin(step)));
+        } catch (Exception e) {
+            fail(step, e);
+        } catch (LinkageError e) {
+            fail(step, FailureClassifier.missingClass(e));
+        }
     }
 
     private void accept(Running step, WriterInput input) throws Exception {
@@ -106,7 +111,12 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
             }
         } else {
             try {
-                step.task.accept(input); } catch (Exception e) { fail(step.step, e); } catch (LinkageError e) { fail(step.step, FailureClassifier.missingClass(e)); }
+                step.task.accept(input);
+            } catch (Exception e) {
+                fail(step.step, e);
+            } catch (LinkageError e) {
+                fail(step.step, FailureClassifier.missingClass(e));
+            }
         }
     }
 
@@ -121,7 +131,9 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
                 then = () -> partEnded(step, end, results);
             } catch (Exception e) {
                 then = () -> fail(step.step, e);
-            } catch (LinkageError e) { then = () -> fail(step.step, FailureClassifier.missingClass(e)); } catch (Error e) {
+            } catch (LinkageError e) {
+                then = () -> fail(step.step, FailureClassifier.missingClass(e));
+            } catch (Error e) {
                 then = () -> ExceptionUtils.rethrow(e);
             }
             ThrowingRunnable<Exception> next = then;

@@ -141,7 +141,10 @@ public final class FailureClassifier {
 
     /** One table may need a codec or a store that no other does, so this is that table's failure. */
     public static Refusal missingClass(LinkageError error) {
-        return new Refusal("Cannot load a class or library that the table needs: %s. Add its jar to the class path.".formatted(error), error);
+        return new Refusal(
+                "Cannot load a class or library that the table needs: %s. Add its jar to the class path."
+                        .formatted(error),
+                error);
     }
 
     /** Whether the same work would most likely fail again. */

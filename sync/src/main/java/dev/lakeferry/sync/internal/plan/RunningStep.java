@@ -52,9 +52,11 @@ final class RunningStep implements Closeable {
         return step;
     }
 
-    long loadBytes() { return step.span().load() ? totalBytes : 0; }
+    long loadBytes() {
+        return step.span().load() ? totalBytes : 0;
+    }
 
-/** Whether a part is handed out to its end, and its outcome has yet to come. */
+    /** Whether a part is handed out to its end, and its outcome has yet to come. */
     boolean waits() {
         return awaited != null;
     }
@@ -94,7 +96,12 @@ final class RunningStep implements Closeable {
         skippedBytes += next.skippedBytes();
         return next.pieces().stream()
                 .map(piece -> new SyncSplit(
-                        new SyncSplit.Work(step.settings(), large || StepSlots.isLarge(bytes), piece.groups(), piece.dropped(), null),
+                        new SyncSplit.Work(
+                                step.settings(),
+                                large || StepSlots.isLarge(bytes),
+                                piece.groups(),
+                                piece.dropped(),
+                                null),
                         packed,
                         piece.files()))
                 .toList();
@@ -128,8 +135,10 @@ final class RunningStep implements Closeable {
         var end = new Signal.EndOfPart(action, splits + 1, cursor, skippedBytes + bytes);
         splits = 0;
         awaited = action;
-        return List.of(
-                new SyncSplit(new SyncSplit.Work(step.settings(), large || StepSlots.isLarge(bytes), List.of(), List.of(), end), packed, null));
+        return List.of(new SyncSplit(
+                new SyncSplit.Work(step.settings(), large || StepSlots.isLarge(bytes), List.of(), List.of(), end),
+                packed,
+                null));
     }
 
     @Override

@@ -59,9 +59,11 @@ final class StepSlots {
         }
     }
 
-    static boolean isLarge(long bytes) { return bytes > LARGE_BYTES; }
+    static boolean isLarge(long bytes) {
+        return bytes > LARGE_BYTES;
+    }
 
-/** The owner is woken if it had to wait. */
+    /** The owner is woken if it had to wait. */
     synchronized Slot request(long loadBytes, SerialTask owner) {
         var slot = new Slot(isLarge(loadBytes) ? large : small, owner);
         slot.granted = slot.pool.line.size() < slot.pool.size;

@@ -106,7 +106,11 @@ final class TableDriver {
                 pool.splits.add(task, step.next());
                 progress = step.progress(at);
             }
-        } catch (Exception e) { failed(e); } catch (LinkageError e) { failed(FailureClassifier.missingClass(e)); }
+        } catch (Exception e) {
+            failed(e);
+        } catch (LinkageError e) {
+            failed(FailureClassifier.missingClass(e));
+        }
         if (!ended && step == null && slot == null) {
             task.wakeAt(schedule.dueAt());
         }
@@ -245,7 +249,8 @@ final class TableDriver {
         String message = String.valueOf(failure.getMessage());
         progress = TableProgress.of(name, State.FAILED, at, message);
         try {
-            // Only a target that was found to be ours is written to. In one that was dropped, the note would block the folder.
+            // Only a target that was found to be ours is written to. In one that was dropped, the note would block the
+            // folder.
             if (planner != null && request.target().exists()) {
                 failureNoted = true;
                 LastFailure.write(planner.targetTable(), message);

@@ -102,7 +102,8 @@ final class TablePlanner implements Closeable {
     }
 
     RunningStep plan(Look look, SyncStep.Settings settings, boolean direct, boolean large) throws IOException {
-        sync.checkSame(target.open()); SyncStepPlanner.Planned planned = steps.plan(
+        sync.checkSame(target.open());
+        SyncStepPlanner.Planned planned = steps.plan(
                 look.source(), target.open(), look.state(), look.goal(), run(settings, direct, look.state()));
         tag(look, planned.step().to().snapshotId());
         return start(planned, look, large);

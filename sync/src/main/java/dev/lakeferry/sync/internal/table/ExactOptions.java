@@ -18,7 +18,8 @@ public final class ExactOptions {
     private static final Map<String, String> INEXACT = new TreeMap<>(Map.ofEntries(
             Map.entry("merge-engine", "deduplicate"),
             Map.entry("sequence.field", ""),
-            Map.entry("sequence.snapshot-ordering", "false"), Map.entry("rowkind.field", ""),
+            Map.entry("sequence.snapshot-ordering", "false"),
+            Map.entry("rowkind.field", ""),
             Map.entry("ignore-delete", "false"),
             Map.entry("deduplicate.ignore-delete", "false"),
             Map.entry("first-row.ignore-delete", "false"),

@@ -183,7 +183,8 @@ public final class LoadBranch {
                         .forEach(manifests::add);
                 replacedIndexes.addAll(previous);
                 previous = indexes(snapshot);
-                previous.forEach(replacedIndexes::remove); }
+                previous.forEach(replacedIndexes::remove);
+            }
             // A second sync may have saved once more while the first was publishing.
             target.latestSnapshot().ifPresent(published -> indexes(published).forEach(replacedIndexes::remove));
         } catch (RuntimeException e) {

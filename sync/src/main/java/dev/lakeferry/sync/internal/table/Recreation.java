@@ -41,7 +41,7 @@ public final class Recreation {
     public static SyncContext prepare(SyncRequest request, int parallelism) throws IOException {
         String note = moveAside(request, parallelism);
         SyncContext sync = SyncSetup.prepare(request.withStart(SyncRequest.Start.GO_ON), parallelism);
-        return note == null ? sync : sync.withSetup(sync.targetId(),note + " " + sync.created(), null);
+        return note == null ? sync : sync.withSetup(sync.targetId(), note + " " + sync.created(), null);
     }
 
     /** Returns what the user is told of it; null if there is nothing to move. */

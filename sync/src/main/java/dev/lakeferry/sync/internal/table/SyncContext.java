@@ -39,7 +39,9 @@ public record SyncContext(
         SyncRequest request,
         String run,
         String tableUuid,
-        String startId, String targetId, SyncDefinition definition,
+        String startId,
+        String targetId,
+        SyncDefinition definition,
         List<Integer> key,
         BucketMode buckets,
 
@@ -59,7 +61,8 @@ public record SyncContext(
     /** Stops the run if the target is not the table that it began with, which its files are not in. */
     public void checkSame(OpenTable target) {
         if (!target.id().equals(targetId)) {
-            throw stop("it was dropped and made again, or recreated, while this sync ran. Nothing was committed. Start sync again.");
+            throw stop(
+                    "it was dropped and made again, or recreated, while this sync ran. Nothing was committed. Start sync again.");
         }
     }
 

@@ -58,7 +58,8 @@ public final class SyncSetup {
                         state.sourceSnapshot(),
                         request.source(),
                         state.latestId());
-                return sync.withSetup(target.id(), created, request.resync() ? ResyncTag.create(target.table(), state) : null);
+                return sync.withSetup(
+                        target.id(), created, request.resync() ? ResyncTag.create(target.table(), state) : null);
             }
         }
     }
@@ -163,7 +164,9 @@ public final class SyncSetup {
                 request,
                 SyncContext.newRun(),
                 TableLoader.uuid(source),
-                state.id(), "", definition,
+                state.id(),
+                "",
+                definition,
                 key,
                 RowRouter.mode(state.schema()),
                 takeOver,
