@@ -29,8 +29,11 @@ public final class StockContender extends Contender {
 
     @Override
     protected void write(DataStream<RowData> rows, String target) {
-        new FlinkSinkBuilder(FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(target)))
+        var table = FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(target));
+        new FlinkSinkBuilder(table)
                 .forRowData(rows)
+                // In SQL the stock sink makes this call itself, with these defaults.
+                .clusteringIfPossible(table.options().get("clustering.columns"), "auto", true, 100)
                 .build();
     }
 

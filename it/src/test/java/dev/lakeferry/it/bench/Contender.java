@@ -41,6 +41,8 @@ public abstract class Contender {
     enum Job {
         READ,
         WRITE,
+        /** Writes the rows of the {@link Feature} that is named in place of a source. */
+        FEATURE,
         MIRROR,
         /** An aggregate over the source, in batch SQL. */
         SQL_SCAN,
@@ -125,7 +127,12 @@ public abstract class Contender {
             read(env, source).flatMap(new Touch(shape));
             return execute(env).<Long>getAccumulatorResult("checksum");
         }
-        write(env.fromSequence(0, rows - 1).map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())), target);
+        write(
+                job == Job.FEATURE
+                        ? Feature.valueOf(source).input(env, shape, rows)
+                        : env.fromSequence(0, rows - 1)
+                                .map(n -> shape.row(n, rows, 0), InternalTypeInfo.of(shape.type())),
+                target);
         execute(env);
         return 0;
     }

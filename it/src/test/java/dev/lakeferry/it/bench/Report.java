@@ -40,6 +40,7 @@ final class Report {
         Map<Work, Result> warm = report.runs(Section.PAIRS, false);
         report.sides("Warm", warm);
         report.sides("Cold, from the start of the JVM", report.runs(Section.PAIRS, true));
+        report.sides("Table features, warm", report.runs(Section.FEATURES, false));
         report.sides("Whole commands", report.runs(Section.COMMAND, true));
         report.growth();
         report.following();
@@ -53,19 +54,19 @@ final class Report {
     private void targets() {
         table(
                 "Targets",
-                "A ratio is our speed over stock's, by the medians: warm for `pairs`, cold for `command`.",
+                "A ratio is our speed over stock's, by the medians: warm for `pairs` and `features`, cold for `command`.",
                 "| Work | Target | Measured | Result | When |",
                 "|---|---|---|---|---|");
         for (Work work : Work.all()) {
             Result result = results.get(work);
             if (result == null
-                    || (work.section() == Section.PAIRS
+                    || ((work.section() == Section.PAIRS || work.section() == Section.FEATURES)
                             && result.only(false).ours().isEmpty())) {
                 row(work.name(), "", "", "not measured", "");
                 continue;
             }
             switch (work.section()) {
-                case PAIRS, COMMAND -> {
+                case PAIRS, FEATURES, COMMAND -> {
                     double ratio =
                             result.only(work.section() == Section.COMMAND).ratio();
                     verdict(work, format("%.1fx", work.target()), format("%.2fx", ratio), ratio >= work.target());

@@ -53,6 +53,7 @@ public final class Suite {
     private static Result measure(Work work, Sources sources, Path folder) throws Exception {
         return switch (work.section()) {
             case PAIRS -> new Loads(work, sources, folder).inPairs();
+            case FEATURES -> new FeatureLoads(work, folder).inPairs();
             case GROWTH -> new Loads(work, sources, folder).againstBase();
             case COMMAND -> Commands.compare(work, sources.get(work.shape(), work.size()), folder);
             case FOLLOW -> Following.manyCommits(folder);

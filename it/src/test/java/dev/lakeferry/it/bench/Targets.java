@@ -48,10 +48,12 @@ final class Targets {
 
     /** Holds the table against the source's checksum, deletes it, and returns the size that its live files had. */
     static long checkAndDelete(Path folder, Source source) throws IOException {
+        return checkAndDelete(folder, source.shape(), source.checksum());
+    }
+
+    static long checkAndDelete(Path folder, Shape shape, long checksum) throws IOException {
         FileStoreTable table = PaimonTables.load(folder);
-        assertThat(checksum(table, source.shape()))
-                .as("the checksum of %s", folder)
-                .isEqualTo(source.checksum());
+        assertThat(checksum(table, shape)).as("the checksum of %s", folder).isEqualTo(checksum);
         long bytes = table.store().newScan().plan().files().stream()
                 .mapToLong(file -> file.file().fileSize())
                 .sum();

@@ -16,6 +16,7 @@ record Work(
         Section section, Shape shape, String title, Job job, boolean keyed, Change change, Size size, double target) {
     enum Section {
         PAIRS,
+        FEATURES,
         COMMAND,
         GROWTH,
         FOLLOW,
@@ -102,6 +103,10 @@ record Work(
                         Change.UPSERT_AFTER_LOAD,
                         10));
             }
+        }
+        for (Feature feature : Feature.values()) {
+            all.add(new Work(
+                    Section.FEATURES, Shape.MIXED, feature.title, Job.FEATURE, false, Change.NONE, Size.BASE, 1));
         }
         all.add(sync(Section.COMMAND, "keyed", true, Change.NONE, Size.BASE, 1.5));
         all.add(sync(Section.COMMAND, "no key", false, Change.NONE, Size.DOUBLE, 2.5));
