@@ -28,6 +28,10 @@ final class StatusCheck {
 
     /** The request's own columns and rows count only for a target that has no position yet. */
     static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open) {
+        return of(request, loader, open, false);
+    }
+
+    private static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open, boolean withItsFlags) {
         // In this order, or a running sync could record a snapshot that the source as loaded lacks.
         FileStoreTable table = open.table();
         TargetState target = TargetState.of(table);
@@ -51,6 +55,13 @@ final class StatusCheck {
                             SyncPolicy.DEFAULT),
                     source,
                     target);
+            if (withItsFlags && position != null) { // Flags that pick rows and columns may be left out, as in detach.
+                boolean picks =
+                        !request.typed().flags().equals(SyncDefinition.whole().flags());
+                if (picks || definition.flags().equals(request.typed().flags())) {
+                    SyncSetup.check(request, source, target);
+                }
+            }
         } catch (Refusal | IllegalArgumentException e) {
             problem = e.getMessage();
         }
@@ -97,7 +108,11 @@ final class StatusCheck {
                 return ofMissing(request, source.load());
             }
             try (OpenTable target = request.target().load()) {
-                return of(request, source, target);
+                // A job notes no failure in a target that it has not found fit, so flags that were given are checked
+                // here.
+                boolean given = !request.typed().equals(SyncDefinition.whole())
+                        || !request.layout().equals(SyncRequest.Layout.DEFAULT);
+                return of(request, source, target, given && request.start() == SyncRequest.Start.GO_ON);
             }
         }
     }
@@ -108,8 +123,8 @@ final class StatusCheck {
         String problem = null;
         try {
             SyncSetup.checkFlags(request);
-            var unused = NewTarget.of(request, source, 1);
-        } catch (Refusal | IllegalArgumentException e) {
+            request.target().checkCreatable(NewTarget.of(request, source, 1).schema());
+        } catch (Refusal | IllegalArgumentException | IOException e) {
             problem = e.getMessage();
         }
         SourceLag lag = SourceLag.of(source, history, null, head);

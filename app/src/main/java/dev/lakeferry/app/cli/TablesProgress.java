@@ -58,7 +58,7 @@ final class TablesProgress implements AutoCloseable {
         }
         progress.tables().forEach(this::remark);
         String text = Failures.printable(Report.count(progress.rows(), "row") + "; " + counts(progress.tables()));
-        line.draw(text, text.replaceAll(", [^,]* left", ""));
+        line.draw(text, text.replaceAll(" with [^,]* left", ""));
     }
 
     private void finish(SyncResult result) {
@@ -89,7 +89,7 @@ final class TablesProgress implements AutoCloseable {
         }
     }
 
-    /** Such as "97 up to date, 1 loading (shop.orders 40%, 3 min left), 2 failed (crm.a, crm.b)". */
+    /** Such as "97 up to date, 1 loading (shop.orders 40% with 3 min left), 2 failed (crm.a, crm.b)". */
     private static String counts(List<TableReport> tables) {
         var text = new StringJoiner(", ");
         for (State state : List.of(
@@ -117,9 +117,11 @@ final class TablesProgress implements AutoCloseable {
     }
 
     private static String name(TableReport table) {
-        return table.name()
-                + (table.shareDone() == null ? "" : " " + (int) (100 * table.shareDone()) + "%")
-                + (table.timeLeft() == null ? "" : ", " + ProgressLine.time(table.timeLeft()) + " left");
+        Double share = table.shareDone();
+        Duration left = table.timeLeft();
+        return share == null || left == null || left.toSeconds() == 0
+                ? table.name()
+                : "%s %s%% with %s left".formatted(table.name(), (int) (100 * share), ProgressLine.time(left));
     }
 
     @Override

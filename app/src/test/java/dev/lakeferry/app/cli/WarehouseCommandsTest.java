@@ -28,6 +28,7 @@ class WarehouseCommandsTest extends WarehouseTestBase {
             one("sync", name, "--once").succeeds();
         }
         all("status", "--max-lag", "0s").succeeds();
+        assertThat(row(all("status", "--no-key"), "shop.equal")).contains("failed", "--recreate");
         assertThat(all("verify").succeeds().out()).contains("5 tables are equal");
 
         sources.get("shop.behind").append(10, 20);
