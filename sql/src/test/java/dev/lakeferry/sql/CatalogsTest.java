@@ -138,6 +138,9 @@ class CatalogsTest extends SqlTestBase {
                 .contains("rset");
         assertRefused("CREATE CATALOG a WITH ('type' = 'lakeferry-paimon', 'wharehouse' = '$/w')")
                 .contains("Give a 'warehouse'");
+        assertRefused(
+                        "CREATE CATALOG a WITH ('type' = 'lakeferry-paimon', 'metastore' = 'jdbc', 'uri' = 'jdbc:none:x', 'warehouse' = '$/w')")
+                .contains("JDBC driver", "Flink's lib");
         assertRefused("CREATE TABLE pai.shop.t (a INT) WITH ('bukcet' = '3')").contains("bukcet", "bucket");
         assertRefused("CREATE TABLE pai.shop.t (a INT, b AS a + 1)").contains("column 'b'", "computed");
         assertRefused("CREATE TABLE pai.shop.t (a INT) WITH ('connector' = 'print')")
@@ -153,6 +156,17 @@ class CatalogsTest extends SqlTestBase {
         run("DROP TABLE IF EXISTS pai.other.`../shop.db/t`", "DROP DATABASE IF EXISTS pai.`other.db/../shop` CASCADE");
 
         assertThat(query("SHOW TABLES FROM pai.shop")).containsExactly("t");
+    }
+
+    @Test
+    void aDatabaseWhoseFolderHoldsAnIcebergTableIsNotDropped() {
+        TestTable.orders(paimon("orders")).append(0, 1);
+
+        assertRefused("DROP DATABASE pai.shop").contains("'orders', which is no Paimon table");
+        assertRefused("DROP DATABASE pai.shop CASCADE").contains("'orders', which is no Paimon table");
+        run("DROP TABLE IF EXISTS pai.shop.orders");
+        assertRefused("CREATE TABLE pai.shop.orders (a INT)").contains("holds an Iceberg table");
+        assertThat(paimon("orders").resolve("metadata")).isNotEmptyDirectory();
     }
 
     @Test

@@ -107,13 +107,13 @@ final class FlinkCluster implements AutoCloseable {
 
     /** Keeps only the logging. The scripts look for a jar named flink-dist, which here points to the modules. */
     private void replaceFlink(List<Path> modules) throws IOException {
-        for (String folder : List.of("lib", "opt")) {
-            try (DirectoryStream<Path> jars = Files.newDirectoryStream(home.resolve(folder), "flink-*")) {
-                for (Path jar : jars) {
-                    Files.delete(jar);
-                }
+        try (DirectoryStream<Path> jars = Files.newDirectoryStream(home.resolve("lib"), "flink-*")) {
+            for (Path jar : jars) {
+                Files.delete(jar);
             }
         }
+        // The client needs the Python jar beside it, but only to parse its flags.
+        Files.delete(home.resolve("opt/flink-sql-client-%s.jar".formatted(Release.FLINK_2_2.jars)));
         var manifest = new Manifest();
         manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
         manifest.getMainAttributes()

@@ -26,6 +26,7 @@ import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Both ends in a real Hive Metastore, over Thrift. */
@@ -171,6 +172,30 @@ class HiveIT {
             cluster.run("-C", jar.toUri(), Tools.JAR, "sync", "--once", direct);
         }
         Copies.assertEqual(orders, PaimonTable.inCatalog(paimon(port), "mirror.followed"));
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "sql.exhaustive", matches = "true", disabledReason = "it takes long")
+    void theSqlJarServesBothCatalogsAndStoresTheUsualClassNames() throws Exception {
+        TestTable orders = orders("queried");
+        Path project = Tools.copy("hive", folder.resolve("hive"));
+        Tools.maven(project, Tools.repository());
+        try (var cluster = new FlinkCluster(folder.resolve("flink"), Release.FLINK_1_20, 2, Map.of())) {
+            cluster.addToLib("lakeferry-hive.jar", project.resolve("target/lakeferry-hive.jar"));
+            cluster.addToLib("lakeferry-sql.jar", Tools.SQL_JAR);
+            cluster.sql("""
+        SET 'execution.target' = 'local';
+        SET 'execution.runtime-mode' = 'batch';
+        SET 'table.dml-sync' = 'true';
+        CREATE CATALOG ice WITH ('type' = 'lakeferry-iceberg', 'catalog-type' = 'hive', 'uri' = '127.0.0.1:%s');
+        CREATE CATALOG pai WITH ('type' = 'lakeferry-paimon', 'metastore' = 'hive', 'uri' = '127.0.0.1:%1$s', 'warehouse' = '%s/hive');
+        CREATE DATABASE pai.queries;
+        CREATE TABLE pai.queries.copied LIKE ice.shop.queried;
+        INSERT INTO pai.queries.copied SELECT * FROM ice.shop.queried;
+        """.formatted(port, server));
+        }
+        // Paimon knows its tables in a metastore by the names of their input and output formats.
+        Copies.assertEqual(orders, PaimonTable.inCatalog(paimon(port), "queries.copied"));
     }
 
     private static String newestMetadata(TestTable table) {

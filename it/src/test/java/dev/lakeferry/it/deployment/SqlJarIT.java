@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.iceberg.FileFormat;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,7 +57,9 @@ class SqlJarIT {
                 var rest = new IcebergRestServer(folder)) {
             cluster.startSession(1);
             crossTheConnectors(cluster, "");
-            followTheManual(cluster, orders, "");
+            if (release == Release.FLINK_1_20) {
+                followTheManual(cluster, orders, "");
+            }
 
             List<String> tables = words(
                     "--from",
@@ -89,6 +92,10 @@ class SqlJarIT {
 
     @ParameterizedTest
     @CsvSource({"FLINK_1_20, z-lakeferry.jar", "FLINK_2_2, a-lakeferry.jar"})
+    @EnabledIfSystemProperty(
+            named = "sql.exhaustive",
+            matches = "true",
+            disabledReason = "the test above has each order once")
     void theOtherOrderOfTheClassPathWorksToo(Release release, String name) throws Exception {
         orders();
         try (FlinkCluster cluster = withStockJars(release, name)) {

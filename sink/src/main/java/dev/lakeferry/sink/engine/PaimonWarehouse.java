@@ -33,12 +33,17 @@ public record PaimonWarehouse(@Nullable String folder, Map<String, String> optio
                 : TableAccess.folder(folder + "/" + name.replaceFirst("\\.", Catalog.DB_SUFFIX + "/"), options);
     }
 
+    /** Its catalog, which the caller closes. A failure may hold secrets. */
+    public Catalog connect() {
+        return new CatalogAccess(options, "any.table").connect();
+    }
+
     /** The names of what may be its tables. */
     public List<String> tables() throws IOException {
         List<String> names = new ArrayList<>();
         try {
             if (folder == null) {
-                try (Catalog catalog = new CatalogAccess(options, "any.table").connect()) {
+                try (Catalog catalog = connect()) {
                     for (String database : catalog.listDatabases()) {
                         catalog.listTables(database).forEach(table -> names.add(database + "." + table));
                     }

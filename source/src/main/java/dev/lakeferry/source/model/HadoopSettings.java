@@ -1,8 +1,6 @@
 package dev.lakeferry.source.model;
 
 import dev.lakeferry.common.HadoopHooks;
-import java.util.Map;
-import org.apache.flink.annotation.Internal;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
@@ -11,12 +9,13 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.PropertyUtil;
 
 /** Makes Hadoop's configuration from those of a table's properties that start with {@code hadoop.}. */
-@Internal
-public final class HadoopSettings {
+final class HadoopSettings {
     private static final Configuration DEFAULTS = new Configuration();
 
     static {
         HadoopHooks.start();
+        // It would keep the class loader of the first job, which Flink closes while this class may live on in lib.
+        DEFAULTS.setClassLoader(HadoopSettings.class.getClassLoader());
         // Parses Hadoop's XML files once; copies share the result.
         DEFAULTS.size();
     }
@@ -24,12 +23,9 @@ public final class HadoopSettings {
     private HadoopSettings() {}
 
     static Configuration of(TableAddress address) {
-        return of(address.properties());
-    }
 
-    public static Configuration of(Map<String, String> properties) {
         var hadoop = new Configuration(DEFAULTS);
-        PropertyUtil.propertiesWithPrefix(properties, "hadoop.").forEach(hadoop::set);
+        PropertyUtil.propertiesWithPrefix(address.properties(), "hadoop.").forEach(hadoop::set);
         return hadoop;
     }
 

@@ -4,7 +4,9 @@ import dev.lakeferry.common.Secrets;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,13 @@ public record IcebergWarehouse(@Nullable String folder, Map<String, String> prop
 
     public IcebergWarehouse {
         properties = Map.copyOf(properties);
+    }
+
+    /** Asks its catalog something. A failure may hold secrets. */
+    public <T> T ask(Function<Catalog, T> question) {
+        try (var lease = CatalogConnection.take(TableAddress.inCatalog("the warehouse", properties))) {
+            return question.apply(lease.client().catalog());
+        }
     }
 
     public TableLister lister() {

@@ -1,15 +1,15 @@
 package dev.lakeferry.sql.internal.iceberg;
 
-import dev.lakeferry.source.model.HadoopSettings;
+import dev.lakeferry.source.model.IcebergWarehouse;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sql.internal.table.BaseCatalog;
 import dev.lakeferry.sql.internal.table.DeclaredColumns;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.StockOnly;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -21,7 +21,6 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
-import org.apache.flink.util.IOUtils;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.MetadataTableType;
@@ -31,12 +30,12 @@ import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 
-/** Shows an Iceberg catalog to Flink, and changes nothing in it. Each call connects anew, so no token grows old. */
+/** Shows an Iceberg catalog to Flink, and changes nothing in it. It holds no client between calls, so no token grows old. */
 final class IcebergCatalog extends BaseCatalog {
     private static final String CATALOG_TYPE = "catalog-type";
 
-    IcebergCatalog(String name, Map<String, String> options) {
-        super(name, withKind(options), IcebergTableFactory.IDENTIFIER, StockOnly.ICEBERG);
+    IcebergCatalog(String name, Map<String, String> options, SessionJars jars) {
+        super(name, withKind(options), jars, IcebergTableFactory.IDENTIFIER, StockOnly.ICEBERG);
     }
 
     private static Map<String, String> withKind(Map<String, String> options) {
@@ -54,7 +53,7 @@ final class IcebergCatalog extends BaseCatalog {
     public void open() {
         if (!settings.containsKey(CATALOG_TYPE) && !settings.containsKey(CatalogProperties.CATALOG_IMPL)) {
             throw new ValidationException(
-                    "Cannot tell the kind of catalog %s. Give 'catalog-type' (rest, jdbc or hadoop), 'catalog-impl', or a 'warehouse' with no 'uri'."
+                    "Cannot tell the kind of catalog %s. Give 'catalog-type' (rest, hive, glue, jdbc or hadoop), 'catalog-impl', or a 'warehouse' with no 'uri'."
                             .formatted(name));
         }
         call("connect to Iceberg", catalog -> true);
@@ -172,9 +171,13 @@ final class IcebergCatalog extends BaseCatalog {
     }
 
     private <T> T read(ObjectPath path, Function<Table, T> reader) throws TableNotExistException {
-        try (TableLoader loader =
-                TableAddress.inCatalog(path.getFullName(), settings).open()) {
-            return reader.apply(loader.load());
+        try {
+            return jars.call(() -> {
+                try (TableLoader loader =
+                        TableAddress.inCatalog(path.getFullName(), settings).open()) {
+                    return reader.apply(loader.load());
+                }
+            });
         } catch (NoSuchTableException e) {
             int dollar = path.getObjectName().lastIndexOf('$');
             if (dollar > 0 && MetadataTableType.from(path.getObjectName().substring(dollar + 1)) != null) {
@@ -185,18 +188,9 @@ final class IcebergCatalog extends BaseCatalog {
     }
 
     private <T> T call(String action, Function<org.apache.iceberg.catalog.Catalog, T> call) {
-        Map<String, String> properties = new HashMap<>(settings);
-        Optional.ofNullable(properties.remove(CATALOG_TYPE))
-                .ifPresent(type -> properties.put(CatalogUtil.ICEBERG_CATALOG_TYPE, type));
         try {
-            var catalog = CatalogUtil.buildIcebergCatalog(
-                    settings.getOrDefault("name", "default"), properties, HadoopSettings.of(settings));
-            try {
-                return call.apply(catalog);
-            } finally {
-                IOUtils.closeQuietly(catalog instanceof AutoCloseable closeable ? closeable : null);
-            }
-        } catch (RuntimeException e) {
+            return jars.call(() -> new IcebergWarehouse(null, settings).ask(call));
+        } catch (RuntimeException | NoClassDefFoundError e) {
             throw failure(action, e);
         }
     }

@@ -1,6 +1,7 @@
 package dev.lakeferry.sql.internal.iceberg;
 
 import dev.lakeferry.sql.internal.table.BaseCatalog;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -28,6 +29,6 @@ public final class IcebergCatalogFactory implements CatalogFactory {
     /** The settings are checked on opening, since Flink would print them with an error from here. */
     @Override
     public Catalog createCatalog(Context context) {
-        return new IcebergCatalog(context.getName(), context.getOptions());
+        return new IcebergCatalog(context.getName(), context.getOptions(), new SessionJars(context.getClassLoader()));
     }
 }

@@ -3,6 +3,7 @@ package dev.lakeferry.sql.internal.iceberg;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.source.model.TimeMapping;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.StockOnly;
 import dev.lakeferry.sql.internal.table.TableLocation;
 import java.util.Map;
@@ -44,6 +45,11 @@ public final class IcebergTableFactory implements DynamicTableSourceFactory, Dyn
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
+        var jars = new SessionJars(context.getClassLoader());
+        return jars.call(() -> source(context, jars));
+    }
+
+    private static DynamicTableSource source(Context context, SessionJars jars) {
         TableLocation location = TableLocation.of(context, FILE_SETTING);
         ResolvedSchema declared = context.getCatalogTable().getResolvedSchema();
         Map<String, String> typed = TableLocation.otherOptions(TimeTravel.resolve(context));
@@ -64,7 +70,8 @@ public final class IcebergTableFactory implements DynamicTableSourceFactory, Dyn
                     time,
                     options,
                     SnapshotSize.of(table, options.values()),
-                    context.getConfiguration()));
+                    context.getConfiguration(),
+                    jars));
         }
     }
 

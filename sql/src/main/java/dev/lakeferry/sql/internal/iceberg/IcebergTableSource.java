@@ -8,6 +8,7 @@ import dev.lakeferry.source.internal.format.ParquetCopy.Result;
 import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.sql.internal.iceberg.ReadOptions.Mode;
 import dev.lakeferry.sql.internal.table.DeclaredColumns;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.TableLocation;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,7 +67,8 @@ final class IcebergTableSource
             TimeMapping time,
             ReadOptions options,
             SnapshotSize size,
-            ReadableConfig job) {}
+            ReadableConfig job,
+            SessionJars jars) {}
 
     private final Read read;
 
@@ -185,7 +187,8 @@ final class IcebergTableSource
         return new DataStreamScanProvider() {
             @Override
             public DataStream<RowData> produceDataStream(ProviderContext context, StreamExecutionEnvironment env) {
-                DataStreamSource<RowData> rows = env.fromSource(source(env), strategy(), asSummaryString());
+                DataStreamSource<RowData> rows =
+                        env.fromSource(read.jars().call(() -> source(env)), strategy(), asSummaryString());
                 context.generateUid("iceberg-source").ifPresent(rows::uid);
                 parallelism(env.getParallelism()).ifPresent(rows::setParallelism);
                 return rows;

@@ -1,9 +1,11 @@
 package dev.lakeferry.sql.internal.paimon;
 
+import dev.lakeferry.sink.engine.PaimonWarehouse;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sql.internal.table.BaseCatalog;
 import dev.lakeferry.sql.internal.table.DeclaredColumns;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.StockOnly;
 import dev.lakeferry.sql.internal.table.TableLocation;
 import java.io.IOException;
@@ -28,23 +30,25 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.paimon.catalog.AbstractCatalog;
 import org.apache.paimon.catalog.Catalog;
-import org.apache.paimon.catalog.CatalogContext;
-import org.apache.paimon.catalog.CatalogFactory;
 import org.apache.paimon.catalog.Database;
+import org.apache.paimon.catalog.DelegateCatalog;
+import org.apache.paimon.catalog.FileSystemCatalog;
 import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.fs.FileStatus;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.CatalogOptions;
-import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.Table;
 
-/** Shows a Paimon catalog to Flink, and creates and drops in it. Each call connects anew, so nothing is stale. */
+/** Shows a Paimon catalog to Flink, and creates and drops in it. It caches nothing, so nothing is stale. */
 final class PaimonCatalog extends BaseCatalog {
     private static final String COMMENT = Catalog.COMMENT_PROP;
 
-    PaimonCatalog(String name, Map<String, String> options) {
-        super(name, options, PaimonTableFactory.IDENTIFIER, StockOnly.PAIMON);
+    PaimonCatalog(String name, Map<String, String> options, SessionJars jars) {
+        super(name, options, jars, PaimonTableFactory.IDENTIFIER, StockOnly.PAIMON);
     }
 
     @Override
@@ -52,7 +56,7 @@ final class PaimonCatalog extends BaseCatalog {
         if (!settings.containsKey(CatalogOptions.WAREHOUSE.key())
                 && !settings.containsKey(CatalogOptions.METASTORE.key())) {
             throw new ValidationException(
-                    "Cannot tell where catalog %s is. Give a 'warehouse', and for a JDBC or REST catalog 'metastore' and 'uri'."
+                    "Cannot tell where catalog %s is. Give a 'warehouse', and for a Hive, JDBC or REST catalog 'metastore' and 'uri'."
                             .formatted(name));
         }
         call("connect to Paimon", catalog -> true);
@@ -100,7 +104,15 @@ final class PaimonCatalog extends BaseCatalog {
         if (!listTables(database).isEmpty() && !cascade) {
             throw new DatabaseNotEmptyException(name, database);
         }
-        run("drop database " + database, catalog -> catalog.dropDatabase(database, ignoreIfNotExists, cascade));
+        if (!cascade && "hive".equalsIgnoreCase(settings.get(CatalogOptions.METASTORE.key()))) {
+            throw new ValidationException(
+                    "Cannot tell whether database %s is empty: Paimon lists only its own tables in a Hive Metastore, and would drop the others too. Add CASCADE if all may go."
+                            .formatted(database));
+        }
+        run("drop database " + database, catalog -> {
+            requireOnlyPaimonTables(catalog, database);
+            catalog.dropDatabase(database, ignoreIfNotExists, cascade);
+        });
     }
 
     @Override
@@ -176,9 +188,13 @@ final class PaimonCatalog extends BaseCatalog {
             throw new TableAlreadyExistException(name, path);
         }
         folderName(path.getObjectName());
+        run("create " + path, catalog -> requireFreeFolder(catalog, path));
         Schema schema = PaimonSchemas.schema(path, table, TableLocation.otherOptions(table.getOptions()));
         try {
-            TableAccess.catalog(settings, path.getFullName()).create(schema);
+            jars.call(() -> {
+                TableAccess.catalog(settings, path.getFullName()).create(schema);
+                return schema;
+            });
         } catch (IOException e) {
             // Another session may have made it first.
             if (!ignoreIfExists || !tableExists(path)) {
@@ -193,6 +209,35 @@ final class PaimonCatalog extends BaseCatalog {
             run("drop " + path, catalog -> catalog.dropTable(identifier(path), ignoreIfNotExists));
         } else if (!ignoreIfNotExists) {
             throw new TableNotExistException(name, path);
+        }
+    }
+
+    /** Paimon would move in, and delete the other files with its table. */
+    private static void requireFreeFolder(Catalog catalog, ObjectPath path) throws IOException {
+        if (DelegateCatalog.rootCatalog(catalog) instanceof FileSystemCatalog owner
+                && owner.fileIO().exists(new Path(owner.getTableLocation(identifier(path)), "metadata"))) {
+            throw new IOException("its folder holds an Iceberg table. Choose another name or warehouse.");
+        }
+    }
+
+    /** Paimon deletes a database's whole folder, where Iceberg tables may lie too. */
+    private static void requireOnlyPaimonTables(Catalog catalog, String database)
+            throws IOException, Catalog.DatabaseNotExistException {
+        if (!(DelegateCatalog.rootCatalog(catalog) instanceof AbstractCatalog owner)) {
+            return;
+        }
+        String location = catalog.getDatabase(database).options().get(Catalog.DB_LOCATION_PROP);
+        Path folder = location == null ? owner.newDatabasePath(database) : new Path(location);
+        if (!owner.fileIO().exists(folder)) {
+            return;
+        }
+        List<String> tables = catalog.listTables(database);
+        for (FileStatus entry : owner.fileIO().listStatus(folder)) {
+            String child = entry.getPath().getName();
+            if (!tables.contains(child) && !child.startsWith(".") && !child.startsWith("_")) {
+                throw new IOException(
+                        "its folder holds '%s', which is no Paimon table. Move or delete that first.".formatted(child));
+            }
         }
     }
 
@@ -238,12 +283,13 @@ final class PaimonCatalog extends BaseCatalog {
 
     @SuppressWarnings("try") // A catalog's close() declares Exception.
     private <T> T call(String action, FunctionWithException<Catalog, T, Exception> call) {
-        Options options = Options.fromMap(settings);
-        options.set(CatalogOptions.CACHE_ENABLED, false);
-        try (Catalog catalog =
-                CatalogFactory.createCatalog(CatalogContext.create(options), PaimonCatalog.class.getClassLoader())) {
-            return call.apply(catalog);
-        } catch (Exception e) {
+        try {
+            return jars.call(() -> {
+                try (Catalog catalog = new PaimonWarehouse(null, settings).connect()) {
+                    return call.apply(catalog);
+                }
+            });
+        } catch (Exception | NoClassDefFoundError e) {
             throw failure(action, e);
         }
     }

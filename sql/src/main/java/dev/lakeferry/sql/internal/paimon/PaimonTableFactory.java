@@ -1,6 +1,7 @@
 package dev.lakeferry.sql.internal.paimon;
 
 import dev.lakeferry.sink.PaimonSinkOptions;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.StockOnly;
 import dev.lakeferry.sql.internal.table.TableLocation;
 import java.util.Map;
@@ -56,7 +57,13 @@ public final class PaimonTableFactory implements DynamicTableSinkFactory, Dynami
             options.keySet().removeIf(FILE_SETTING);
         }
         return new PaimonTableSink(
-                new Target(location, context.getCatalogTable(), options, create), context.getConfiguration());
+                new Target(
+                        location,
+                        context.getCatalogTable(),
+                        options,
+                        create,
+                        new SessionJars(context.getClassLoader())),
+                context.getConfiguration());
     }
 
     @Override

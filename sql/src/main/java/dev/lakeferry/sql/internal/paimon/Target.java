@@ -6,6 +6,7 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sql.internal.table.DeclaredColumns;
+import dev.lakeferry.sql.internal.table.SessionJars;
 import dev.lakeferry.sql.internal.table.TableLocation;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,10 +32,17 @@ final class Target {
     private final ResolvedCatalogTable declared;
     private final Map<String, String> options;
     private final boolean create;
+    private final SessionJars jars;
 
     private @Nullable TableSchema stored;
 
-    Target(TableLocation location, ResolvedCatalogTable declared, Map<String, String> options, boolean create) {
+    Target(
+            TableLocation location,
+            ResolvedCatalogTable declared,
+            Map<String, String> options,
+            boolean create,
+            SessionJars jars) {
+        this.jars = jars;
         this.location = location;
         this.declared = declared;
         this.options = options;
@@ -94,7 +102,7 @@ final class Target {
 
     private TableSchema stored() {
         if (stored == null) {
-            TableSchema loaded = load();
+            TableSchema loaded = jars.call(this::load);
             check(loaded);
             stored = loaded;
         }

@@ -3,6 +3,8 @@ package dev.lakeferry.sql.internal.table;
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.HadoopHooks;
 import dev.lakeferry.common.Locations;
+import dev.lakeferry.common.MissingJars;
+import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +41,7 @@ public abstract class BaseCatalog implements Catalog {
     private static final String WAREHOUSE = "warehouse";
 
     protected final String name;
+    protected final SessionJars jars;
     protected final Map<String, String> settings;
 
     private final String connector;
@@ -46,9 +49,11 @@ public abstract class BaseCatalog implements Catalog {
     private final String defaultDatabase;
     private final String handle;
 
-    protected BaseCatalog(String name, Map<String, String> options, String connector, StockOnly stock) {
+    protected BaseCatalog(
+            String name, Map<String, String> options, SessionJars jars, String connector, StockOnly stock) {
         HadoopHooks.start();
         this.name = name;
+        this.jars = jars;
         this.connector = connector;
         this.stock = stock;
         this.defaultDatabase =
@@ -69,8 +74,17 @@ public abstract class BaseCatalog implements Catalog {
     }
 
     /** An error for a failed {@code action}, with secrets taken out. */
-    protected final CatalogException failure(String action, Exception cause) {
-        Exception clean = Secrets.hide(cause, settings);
+    protected final CatalogException failure(String action, Throwable cause) {
+        Exception clean = Secrets.hide(
+                cause instanceof Exception exception ? exception : new IllegalStateException(cause), settings);
+        try {
+            MissingJars.check(
+                    clean,
+                    "catalog " + name,
+                    "org.apache.hadoop:hadoop-aws:3.4.2 with its dependencies or, with S3FileIO, org.apache.iceberg:iceberg-aws-bundle:1.12.0");
+        } catch (Refusal missing) {
+            return new CatalogException(missing.getMessage() + " For SQL, put it in Flink's lib.", clean);
+        }
         return new CatalogException("Cannot %s in catalog %s: %s".formatted(action, name, Failures.line(clean)), clean);
     }
 
