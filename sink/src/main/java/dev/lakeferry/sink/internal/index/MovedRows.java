@@ -40,8 +40,13 @@ public final class MovedRows {
                 .rowkindField()
                 .map(schema.fieldNames()::indexOf)
                 .orElse(-1);
-        // Any other engine would merge them into the row.
-        boolean blanked = CoreOptions.fromMap(schema.options()).mergeEngine() == CoreOptions.MergeEngine.DEDUPLICATE;
+        // An aggregate would merge them into the row. In a partial update, the next row has a value for each such
+        // column.
+        CoreOptions options = CoreOptions.fromMap(schema.options());
+        boolean blanked = options.mergeEngine() == CoreOptions.MergeEngine.DEDUPLICATE
+                || (options.mergeEngine() == CoreOptions.MergeEngine.PARTIAL_UPDATE
+                        && !options.definedAggFunc()
+                        && options.toConfiguration().get(CoreOptions.PARTIAL_UPDATE_REMOVE_RECORD_ON_DELETE));
         this.blanks = schema.fields().stream()
                 .map(field -> blanked ? Blanks.of(field.type()) : null)
                 .toArray();

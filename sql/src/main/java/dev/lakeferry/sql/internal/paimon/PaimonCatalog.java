@@ -138,6 +138,7 @@ final class PaimonCatalog extends BaseCatalog {
         }
         Map<String, String> options = PaimonSchemas.options(table.options());
         options.putAll(optionsOf(path));
+        options.put(TableLocation.SCHEMA_ID, Long.toString(table.schema().id()));
         return CatalogTable.newBuilder()
                 .schema(DeclaredColumns.schema(
                         PaimonSchemas.rowType(table.schema().fields()), table.primaryKeys()))

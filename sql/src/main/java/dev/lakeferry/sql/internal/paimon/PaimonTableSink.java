@@ -4,10 +4,12 @@ import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sql.internal.table.StockOnly;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
@@ -94,13 +96,24 @@ final class PaimonTableSink implements DynamicTableSink, SupportsOverwrite, Supp
                             "Cannot write %s from this query: its primary key lacks a partition column, and Flink would not say which partition an updated row leaves. Use a table with 'bucket' = '-1', which keeps an index of that."
                                     .formatted(target.location()));
                 }
-                if (needsEveryChange() && materialized(rows.getTransformation())) {
+                if ((needsEveryChange() || merges()) && materialized(rows.getTransformation())) {
                     throw new ValidationException(
-                            "Cannot write %s behind Flink's upsert materializer: the table aggregates or logs each change, and that operator rewrites them. Run SET 'table.exec.sink.upsert-materialize' = 'NONE'."
+                            "Cannot write %s behind Flink's upsert materializer: the table merges or logs each change, and that operator rewrites them. Run SET 'table.exec.sink.upsert-materialize' = 'NONE'."
                                     .formatted(target.location()));
                 }
+                if (!rows.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled()
+                        && neverEnds(rows.getTransformation())) {
+                    throw new ValidationException(
+                            "Cannot write %s with checkpoints off: the query never ends, so nothing would be committed. Run SET 'execution.checkpointing.interval' = '10s'."
+                                    .formatted(target.location()));
+                }
+                // One index of keys covers all partitions.
                 String uid = JobSinks.add(
-                        rows.getExecutionEnvironment(), job, target.location(), partition, overwrite || target.keyed());
+                        rows.getExecutionEnvironment(),
+                        job,
+                        target.location(),
+                        target.indexesKeys() ? Map.of() : partition,
+                        overwrite || target.keyed());
                 return rows.sinkTo(build())
                         .name(asSummaryString())
                         .uid(context.generateUid("paimon-sink").orElse(uid));
@@ -112,6 +125,11 @@ final class PaimonTableSink implements DynamicTableSink, SupportsOverwrite, Supp
         PaimonSink.Builder<RowData> builder = target.builder();
         if (!overwrite) {
             return builder.build();
+        }
+        if (target.indexesKeys() && (!partition.isEmpty() || target.options().dynamicPartitionOverwrite())) {
+            throw new ValidationException(
+                    "Cannot overwrite only some partitions of %s: its primary key lacks a partition column, so a key could stay in another partition too. To replace the whole table, name no partition and add /*+ OPTIONS('dynamic-partition-overwrite' = 'false') */ to it."
+                            .formatted(target.location()));
         }
         boolean allNamed = partition.size() == target.partitionKeys().size();
         if (!allNamed && target.options().dynamicPartitionOverwrite()) {
@@ -127,6 +145,19 @@ final class PaimonTableSink implements DynamicTableSink, SupportsOverwrite, Supp
                 || options.changelogProducer() == CoreOptions.ChangelogProducer.INPUT
                 || options.mergeEngine() == CoreOptions.MergeEngine.AGGREGATE
                 || (options.mergeEngine() == CoreOptions.MergeEngine.PARTIAL_UPDATE && options.definedAggFunc());
+    }
+
+    /** Whether a key's row depends on more than its last change, so that the materializer's deletes and older rows do harm. */
+    private boolean merges() {
+        CoreOptions options = target.options();
+        return options.mergeEngine() != CoreOptions.MergeEngine.DEDUPLICATE
+                || !options.sequenceField().isEmpty();
+    }
+
+    private static boolean neverEnds(Transformation<?> last) {
+        return last.getTransitivePredecessors().stream()
+                .anyMatch(operator -> operator instanceof WithBoundedness source
+                        && source.getBoundedness() == Boundedness.CONTINUOUS_UNBOUNDED);
     }
 
     /** The planner tells a sink nothing of the materializer. At most an operator that sets timestamps follows it. */

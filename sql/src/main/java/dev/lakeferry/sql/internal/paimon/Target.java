@@ -3,6 +3,7 @@ package dev.lakeferry.sql.internal.paimon;
 import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.engine.OpenTable;
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sql.internal.table.DeclaredColumns;
@@ -21,6 +22,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,7 @@ final class Target {
     private final SessionJars jars;
 
     private @Nullable TableSchema stored;
+    private Map<String, String> storedWhenDeclared = Map.of();
 
     Target(
             TableLocation location,
@@ -64,6 +67,11 @@ final class Target {
                 && options().bucket() != -1;
     }
 
+    /** Whether a key may change its partition, and the sink keeps an index of that. */
+    boolean indexesKeys() {
+        return RowRouter.mode(stored()) == BucketMode.KEY_DYNAMIC;
+    }
+
     List<String> partitionKeys() {
         return stored().partitionKeys();
     }
@@ -88,11 +96,12 @@ final class Target {
         return builder;
     }
 
-    /** Those that the table does not have already. */
+    /** Those that the user gave. A compiled plan also has the table's own as they once were, which must not come back. */
     private Map<String, String> jobOptions() {
         Map<String, String> changed = new HashMap<>();
+        Map<String, String> now = stored().options();
         options.forEach((key, value) -> {
-            if (!value.equals(stored().options().get(key))) {
+            if (!value.equals(now.get(key)) && !value.equals(storedWhenDeclared.get(key))) {
                 changed.put(key.strip(), value.strip());
             }
         });
@@ -123,6 +132,13 @@ final class Target {
                 access.create(PaimonSchemas.schema(location, declared, options));
             }
             try (OpenTable open = access.load()) {
+                String id = declared.getOptions().get(TableLocation.SCHEMA_ID);
+                if (id != null && open.table().schemaManager().schemaExists(Long.parseLong(id))) {
+                    storedWhenDeclared = open.table()
+                            .schemaManager()
+                            .schema(Long.parseLong(id))
+                            .options();
+                }
                 return open.table().schema();
             }
         } catch (IOException e) {

@@ -32,10 +32,13 @@ public record TableLocation(String name, boolean inCatalog, Map<String, String> 
     public static final ConfigOption<String> PATH =
             ConfigOptions.key("path").stringType().noDefaultValue().withDescription("The table's folder.");
 
+    /** The Paimon schema whose options a catalog gave the table. */
+    public static final String SCHEMA_ID = "catalog-schema-id";
+
     private static final String CONNECTOR = FactoryUtil.CONNECTOR.key();
     private static final String HANDLE = "catalog-handle";
     private static final String TABLE = "catalog-table";
-    private static final Set<String> KEYS = Set.of(CONNECTOR, PATH.key(), HANDLE, TABLE);
+    private static final Set<String> KEYS = Set.of(CONNECTOR, PATH.key(), HANDLE, TABLE, SCHEMA_ID);
 
     // An entry lasts until its catalog, which holds the key, is closed or dropped.
     private static final Map<String, Map<String, String>> CATALOGS = Collections.synchronizedMap(new WeakHashMap<>());
