@@ -142,6 +142,12 @@ class SyncGuardTest extends SyncTestBase {
 
         Files.writeString(Files.createDirectory(folder.resolve("papers")).resolve("notes.txt"), "mine");
         assertFails(() -> sync(between(from(), folder.resolve("papers"))), "holds other files");
+        Files.createDirectories(folder.resolve("shared/shop.db/orders/metadata"));
+        assertFails(
+                () -> sync(between(from(), "shop.orders")
+                        .targetSettings(
+                                Map.of("warehouse", folder.resolve("shared").toString()))),
+                "holds other files");
         assertFails(() -> sync(between(from(), from().resolve("copy"))), "inside the source");
     }
 

@@ -76,7 +76,7 @@ final class CatalogAccess extends TableAccess {
     }
 
     @Override
-    void checkPlace() throws IOException {
+    void checkPlace() throws Exception {
         Options options = Options.fromMap(options());
         if (options.get(CatalogOptions.METASTORE).equals("filesystem")
                 && options.contains(CatalogOptions.WAREHOUSE)
@@ -89,18 +89,20 @@ final class CatalogAccess extends TableAccess {
                         "a Hive Metastore takes only letters, digits and underscores in a name. Choose another.");
             }
             requireFreeFolder();
+        } else if (options.get(CatalogOptions.METASTORE).equals("filesystem") && !doExists()) {
+            requireFreeFolder();
         }
     }
 
     /**
-     * All formats in a metastore give a table the folder of its name, and a renamed Iceberg table keeps its old one. Paimon would move in,
+     * All formats in a metastore or a warehouse give a table the folder of its name, and a renamed Iceberg table keeps its old one. Paimon would move in,
      * and delete the whole folder when its table is dropped, or fails to be created.
      */
     private void requireFreeFolder() throws IOException {
         try (SharedCatalog catalog = connect()) {
             if (catalog.listDatabases().stream().anyMatch(identifier.getDatabaseName()::equalsIgnoreCase)
-                    && DelegateCatalog.rootCatalog(catalog) instanceof AbstractCatalog hive) {
-                Path folder = hive.getTableLocation(identifier);
+                    && DelegateCatalog.rootCatalog(catalog) instanceof AbstractCatalog root) {
+                Path folder = root.getTableLocation(identifier);
                 try (var lease = new FolderAccess(folder.toString(), options()).files()) {
                     if (FolderAccess.holdsOtherFiles(lease.client(), folder)) {
                         throw new IOException(
