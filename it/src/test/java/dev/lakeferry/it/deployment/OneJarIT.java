@@ -62,6 +62,19 @@ class OneJarIT {
         assertThat(cluster.run(Tools.JAR, "verify", tables(orders)))
                 .contains("The tables are equal.")
                 .doesNotContain("Exception");
+
+        // The file's settings travel to the JobManager.
+        TestTable items = TestTable.orders(folder.resolve("lake/shop/items"));
+        items.append(0, 5);
+        Path config = Files.writeString(
+                folder.resolve("ferry.yaml"),
+                "{from: lake, to: warehouse, tables: '*', overrides: {shop.items: {to: sales.items}}}");
+        String job = cluster.submit(Tools.JAR, "sync", "--config", config);
+        cluster.await(
+                job,
+                "the table is loaded",
+                () -> Copies.rows(copy("warehouse/sales.db/items")).equals(items.rows()));
+        cluster.stop(job, folder.resolve("savepoints"));
     }
 
     @Test
