@@ -33,7 +33,7 @@ public final class PlannerCall implements AggregateFunction<byte[], byte[], byte
         var unused = flink.updateGlobalAggregate(run, InstantiationUtil.serializeObject(outcome), this);
     }
 
-    /** A serialized list of {@link TableProgress}; empty before the planner has started. */
+    /** A serialized list of {@code TableProgress}; empty before the planner has started. */
     public byte[] progress(GlobalAggregateManager flink) throws IOException {
         return flink.updateGlobalAggregate(run, NOTHING, this);
     }

@@ -6,7 +6,7 @@ import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a task sends down the job about a step, beside the {@link SyncStep} that begins it, its rows and its {@link FileChanges}.
+ * What a task sends down the job about a step, beside the {@link SyncStep} that begins it, its rows and its {@code FileChanges}.
  *
  * <p>A step has one or more parts. Each split ends with a {@link Done} on every channel, and the part's last split says how many
  * it has. So a task has all of a part once it has counted that many, whatever else the readers are busy with.
@@ -18,7 +18,7 @@ public sealed interface Signal extends Serializable {
     enum Action {
         /** Nothing: the removals of a large change must only come before its additions. */
         WAVE,
-        /** Commit the files so far to the {@link LoadBranch}. */
+        /** Commit the files so far to the {@code LoadBranch}. */
         SAVE,
         /** Commit the step. */
         COMMIT,
@@ -34,7 +34,7 @@ public sealed interface Signal extends Serializable {
      * The end of a part.
      *
      * @param senders how many times {@link Done} is sent in this part
-     * @param cursor see {@link SavedLoad}
+     * @param cursor see {@code SavedLoad}
      */
     record EndOfPart(Action action, int senders, long cursor, long bytes) implements Serializable {
         public EndOfPart sentBy(int tasks) {
@@ -48,7 +48,7 @@ public sealed interface Signal extends Serializable {
     /**
      * What a reader has done.
      *
-     * @param unmappedFiles see {@link Position#unmappedFiles}
+     * @param unmappedFiles see {@code Position.unmappedFiles}
      */
     record Read(long rows, long copiedFiles, long copiedBytes, long decodedBytes, boolean unmappedFiles)
             implements Signal {}

@@ -37,7 +37,7 @@ final class ForeignCommits {
     }
 
     private static boolean changesRowCount(FileStoreTable table, @Nullable Snapshot previous, Snapshot snapshot) {
-        return previous == null || Objects.equals(previous.indexManifest(), snapshot.indexManifest())
+        return (previous == null || Objects.equals(previous.indexManifest(), snapshot.indexManifest()))
                 ? snapshot.deltaRecordCount() != 0
                 : liveRows(table, previous) != liveRows(table, snapshot);
     }
