@@ -79,7 +79,6 @@
     <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
-      <version>3.53.4.0</version>
       <scope>test</scope>
     </dependency>
     <!-- These two only put the peers earlier in the build: no jar of theirs reaches this module. -->

@@ -38,6 +38,11 @@
       <artifactId>lakeferry-sink</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
