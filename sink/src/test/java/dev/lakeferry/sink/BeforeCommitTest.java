@@ -3,6 +3,7 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.testing.Job;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,6 +70,19 @@ class BeforeCommitTest extends SinkTestBase {
         assertThat(Rows.read(table)).containsExactly(row);
         assertThat(Rows.changelog(table)).hasSize(shuffled);
         assertThat(snapshots(table).get(0).watermark()).isEqualTo(5);
+    }
+
+    /** With these columns in the key, all others have a fixed width. */
+    @ParameterizedTest
+    @ValueSource(strings = {"1mb", "2mb"})
+    void rowsOfAFixedWidthAreMergedInABufferOfAnySize(String size) throws Exception {
+        PaimonTable table =
+                create("primary-key=p,k,s bucket=2 changelog-producer=input local-merge-buffer-size=" + size);
+        feed.add("a,1,1,x a,1,2,x a,2,3,x -D,a,2,3,x");
+        start(table).finish();
+
+        assertThat(Rows.read(table)).containsExactly("a,1,2,x");
+        assertThat(Rows.changelog(table)).hasSize(2);
     }
 
     @Tag("slow")

@@ -3,6 +3,7 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.testing.Job;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -202,6 +203,15 @@ class PaimonSinkTest extends SinkTestBase {
     void checkpointsThatAreNotExactAreRefused(String settings, String message) {
         assertThatThrownBy(() -> graph(PaimonSink.forTable(create("")), settings))
                 .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"clustering.columns=v", "primary-key=k bucket=-2", "partition=p partition.end-input-to-done=true"
+            })
+    void aTableThatABatchJobWritesDifferentlyNeedsAKnownMode(String options) {
+        assertThatThrownBy(() -> graph(PaimonSink.forTable(create(options)), "execution.runtime-mode=AUTOMATIC"))
+                .hasMessageContaining("BATCH or STREAMING");
     }
 
     @Test

@@ -34,6 +34,8 @@ final class TagSavepoints implements Action {
 
     private final FileStoreTable table;
     private final Set<Chore> owed = new LinkedHashSet<>();
+    /** The last checkpoint that had compactions. */
+    private long compacted = Committable.NONE;
 
     TagSavepoints(FileStoreTable table) {
         this.table = table;
@@ -70,11 +72,11 @@ final class TagSavepoints implements Action {
                     table.name());
             return;
         }
-        if (!last.compactions().isEmpty()) {
+        if (compacted != Committable.NONE && compacted >= rows) {
             await(WAIT_FOR_COMPACTION, () -> {
                 Snapshot newest = CommitHistory.asOf(table.snapshotManager(), job, savepoint);
                 return newest != null
-                        && newest.commitIdentifier() == last.checkpointId()
+                        && newest.commitIdentifier() == compacted
                         && newest.commitKind() == Snapshot.CommitKind.COMPACT;
             });
         }
@@ -90,6 +92,9 @@ final class TagSavepoints implements Action {
 
     @Override
     public List<Chore> due(Committable commit, long now) {
+        if (!commit.compactions().isEmpty()) {
+            compacted = commit.checkpointId();
+        }
         List<Chore> due = owed();
         owed.clear();
         return due;
@@ -118,7 +123,25 @@ final class TagSavepoints implements Action {
                 callbacks.forEach(IOUtils::closeQuietly);
             }
             LOG.info("Tagged snapshot {} of {} as {}.", snapshot.id(), table.name(), name);
+            if (hidesRows(snapshot)) {
+                LOG.warn(
+                        "Tag {} of {} lacks the savepoint's newest rows, which show only after a compaction.",
+                        name,
+                        table.name());
+            }
         }
+    }
+
+    private boolean hidesRows(Snapshot snapshot) {
+        return !table.primaryKeys().isEmpty()
+                && table.coreOptions().batchScanSkipLevel0()
+                && table.store()
+                        .newScan()
+                        .withSnapshot(snapshot)
+                        .withLevel(0)
+                        .dropStats()
+                        .readFileIterator()
+                        .hasNext();
     }
 
     private static Chore chore(long savepoint) {

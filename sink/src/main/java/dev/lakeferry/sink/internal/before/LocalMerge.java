@@ -43,6 +43,9 @@ public final class LocalMerge {
     /** Paimon's buffers do not start with less. */
     public static final long FEWEST_PAGES = 3;
 
+    /** Paimon's hash table takes 1 MB before it holds a row. */
+    private static final long LEAST_FOR_HASHING = 2 << 20;
+
     private final Consumer<BinaryRow> out;
     private final Projection key;
     private final LocalMerger buffer;
@@ -133,8 +136,9 @@ public final class LocalMerge {
         var memory = new HeapMemorySegmentPool(
                 Math.max(options.localMergeBufferSize(), FEWEST_PAGES * options.pageSize()), options.pageSize());
         var sequence = UserDefinedSeqComparator.create(type, options);
-        if (type.getFields().stream()
-                .allMatch(field -> key.contains(field.name()) || BinaryRow.isInFixedLengthPart(field.type()))) {
+        if (options.localMergeBufferSize() >= LEAST_FOR_HASHING
+                && type.getFields().stream()
+                        .allMatch(field -> key.contains(field.name()) || BinaryRow.isInFixedLengthPart(field.type()))) {
             return new HashMapLocalMerger(type, key, memory, merge, sequence);
         }
         RowType keyType = PrimaryKeyTableUtils.addKeyNamePrefix(type.project(key));

@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.before;
 
 import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ final class NewFileMerger implements FileMerger {
     private final String[] spillFolders;
 
     NewFileMerger(FileStoreTable table, String[] spillFolders) {
-        this.table = table;
+        this.table = TableSupport.readingEveryFile(table);
         this.spillFolders = spillFolders;
     }
 

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.flink;
 
+import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.SmallFileCompactor;
 import dev.lakeferry.sink.engine.StockOptions;
 import dev.lakeferry.sink.engine.TableSupport;
@@ -29,6 +30,7 @@ import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
+import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -209,6 +211,10 @@ final class PreCommitOperator extends TableOperator<CommittableMessage<WriteResu
             Long latest = table().table().snapshotManager().latestSnapshotId();
             long base =
                     written.stream().mapToLong(WriteResult::snapshot).reduce(latest == null ? 0 : latest, Math::min);
+            // In a batch job, the keys got their buckets in a stage that ended before the writers saw the table.
+            if (!checkpointed && RowRouter.mode(plan.schema()) == BucketMode.KEY_DYNAMIC) {
+                base = Math.min(base, plan.startSnapshot());
+            }
 
             return new Committable(origin, lastId, ended, previous, base, watermark, written);
         } catch (RuntimeException e) {

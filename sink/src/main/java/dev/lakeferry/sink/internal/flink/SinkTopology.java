@@ -41,6 +41,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataTypeQueryable;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableFunction;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.utils.MathUtils;
 
@@ -67,6 +68,7 @@ public final class SinkTopology {
         try {
             SinkPlan plan = SinkPlan.resolve(
                     settings, rowType(settings, input), isCheckpointed(input.getExecutionEnvironment()));
+            requireKnownMode(plan, input.getExecutionEnvironment());
             var unused = new RowRouter(plan.rowType(), plan.schema());
             return plan;
         } catch (IOException e) {
@@ -228,6 +230,18 @@ public final class SinkTopology {
             throw new IllegalArgumentException(
                     "Cannot write %s with at-least-once checkpoints. Set execution.checkpointing.mode to EXACTLY_ONCE."
                             .formatted(settings.table()));
+        }
+    }
+
+    /** Flink settles the mode only after the sink has laid out its operators. */
+    private static void requireKnownMode(SinkPlan plan, StreamExecutionEnvironment env) {
+        boolean depends = ClusterKey.isOn(plan.schema())
+                || RowRouter.mode(plan.schema()) == BucketMode.POSTPONE_MODE
+                || plan.options().toConfiguration().get(CoreOptions.PARTITION_MARK_DONE_WHEN_END_INPUT);
+        if (depends && env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.AUTOMATIC) {
+            throw new IllegalArgumentException(
+                    "Cannot write %s in the mode AUTOMATIC: its clustering, postponed buckets or done marks differ in a batch job. Set execution.runtime-mode to BATCH or STREAMING."
+                            .formatted(plan.settings().table()));
         }
     }
 
