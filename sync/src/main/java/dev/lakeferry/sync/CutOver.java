@@ -146,8 +146,8 @@ final class CutOver {
 
     /** The mark comes first, so that a running job does not put the pin and the tags back. */
     private static void release(SyncRequest request) throws IOException {
-        if (!Detached.isOn(request.target())) {
-            Detached.mark(request.target());
+        if (!Detached.isOn(request)) {
+            Detached.mark(request);
         }
         try (OpenTable target = request.target().load();
                 TableLoader source = request.source().open()) {

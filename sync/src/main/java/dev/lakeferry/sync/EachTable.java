@@ -55,7 +55,7 @@ final class EachTable {
     private static <T> TableOutcome<T> attempt(
             String name, SyncRequest request, FunctionWithException<SyncRequest, T, Exception> work) {
         try {
-            return Detached.isOn(request.target())
+            return Detached.isOn(request)
                     ? TableOutcome.detached(name, request.target())
                     : TableOutcome.done(name, request, work.apply(request));
         } catch (Exception e) {

@@ -10,7 +10,6 @@ import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ReloadRule;
 import dev.lakeferry.sync.internal.table.SourceLag;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
-import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.SyncSetup;
 import dev.lakeferry.sync.internal.table.TargetState;
@@ -52,14 +51,14 @@ final class StatusCheck {
                             SyncRequest.Layout.DEFAULT,
                             SyncRequest.Start.GO_ON,
                             false,
-                            SyncPolicy.DEFAULT),
+                            request.policy()),
                     source,
                     target);
             if (withItsFlags && position != null) { // Flags that pick rows and columns may be left out, as in detach.
                 boolean picks =
                         !request.typed().flags().equals(SyncDefinition.whole().flags());
                 if (picks || definition.flags().equals(request.typed().flags())) {
-                    SyncSetup.check(request, source, target);
+                    definition = SyncSetup.check(request, source, target).definition();
                 }
             }
         } catch (Refusal | IllegalArgumentException e) {

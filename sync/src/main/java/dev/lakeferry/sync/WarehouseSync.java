@@ -10,7 +10,6 @@ import dev.lakeferry.sink.engine.TableAccess;
 import dev.lakeferry.source.model.IcebergWarehouse;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.sync.TableOutcome.Kind;
-import dev.lakeferry.sync.internal.table.Detached;
 import dev.lakeferry.sync.internal.table.SyncPolicy;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.TableDiscovery;
@@ -25,6 +24,7 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -121,7 +121,9 @@ public final class WarehouseSync {
         return guarded(() -> {
             // The job would retry for ever what is more likely a slip in the settings.
             try (WarehouseDiscovery discovery = discovery()) {
-                discovery.unmatched(discovery.list()).values().forEach(notices);
+                Listing listing = discovery.list();
+                discovery.unmatched(listing, selection.included()).values().forEach(notices);
+                noteIdleSettings(discovery, listing);
             }
             return start(discovery(), false);
         });
@@ -144,20 +146,18 @@ public final class WarehouseSync {
                 Listing listing = discovery.list();
                 Map<String, TableOutcome<SyncStatus>> outcomes =
                         EachTable.unlessDetached(listing.tables(), StatusCheck::of);
-                for (Map.Entry<String, TableAccess> orphan :
-                        discovery.orphans(listing).entrySet()) {
-                    String name = orphan.getKey();
-                    outcomes.put(
-                            name,
-                            Detached.isOn(orphan.getValue())
-                                    ? TableOutcome.detached(name, orphan.getValue())
-                                    : new TableOutcome<>(
-                                            name,
-                                            orphan.getValue().toString(),
-                                            Kind.DROPPED,
-                                            null,
-                                            "The source is gone, and the target is kept."));
-                }
+                discovery
+                        .orphans(listing)
+                        .forEach((name, orphan) -> outcomes.put(
+                                name,
+                                orphan.detached()
+                                        ? TableOutcome.detached(name, orphan.target())
+                                        : new TableOutcome<>(
+                                                name,
+                                                orphan.target().toString(),
+                                                Kind.DROPPED,
+                                                null,
+                                                "The source is gone, and the target is kept.")));
                 outcomes.putAll(refusals(checked(discovery, listing, outcomes.keySet())));
                 return List.copyOf(outcomes.values());
             }
@@ -224,13 +224,37 @@ public final class WarehouseSync {
 
     private Listing listOnce() throws IOException {
         try (WarehouseDiscovery discovery = discovery()) {
-            return checked(discovery, discovery.list(), Set.of());
+            Listing listing = discovery.list();
+            Set<String> cutOver = new HashSet<>();
+            if (!listing.tables().isEmpty()) {
+                discovery.orphans(listing).forEach((name, orphan) -> {
+                    if (orphan.detached()) {
+                        cutOver.add(name);
+                    } else {
+                        notices.accept("%s was dropped from the source. Its target is kept.".formatted(name));
+                    }
+                });
+            }
+            Listing checked = checked(discovery, listing, cutOver);
+            noteIdleSettings(discovery, listing);
+            return checked;
         }
+    }
+
+    /** After a slip in such a pattern, its table would be copied with the defaults. */
+    private void noteIdleSettings(WarehouseDiscovery discovery, Listing listing) throws IOException {
+        List<Glob> patterns = requests.rules().stream()
+                .flatMap(rule -> rule.tables().stream())
+                .toList();
+        discovery
+                .unmatched(listing, patterns)
+                .values()
+                .forEach(sentence -> notices.accept(sentence + " The settings for that pattern apply to no table."));
     }
 
     /** A missing table that was asked for by name has failed. A pattern that matches nothing is only noted, unless all do. */
     private Listing checked(WarehouseDiscovery discovery, Listing listing, Set<String> others) throws IOException {
-        Map<Glob, String> unmatched = discovery.unmatched(listing);
+        Map<Glob, String> unmatched = discovery.unmatched(listing, selection.included());
         unmatched.keySet().removeIf(glob -> others.stream().anyMatch(glob::matches));
         if (listing.tables().isEmpty() && listing.refused().isEmpty() && others.isEmpty()) {
             throw new Refusal(unmatched.values().stream()
@@ -348,7 +372,7 @@ public final class WarehouseSync {
             return this;
         }
 
-        /** Who is told of a pattern that matches nothing. By default, the log. */
+        /** Who is told of a pattern that matches nothing, and of a target whose source was dropped. By default, the log. */
         public Builder onNotice(Consumer<String> listener) {
             notices = requireNonNull(listener, "listener");
             return this;

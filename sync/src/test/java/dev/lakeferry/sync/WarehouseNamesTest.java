@@ -100,6 +100,18 @@ class WarehouseNamesTest {
     }
 
     @Test
+    void aFolderWhoseNameEndsInASpaceIsNotTakenForItsNeighbour() throws IOException {
+        create("shop/orders", "shop/other");
+        Files.move(folder.resolve("lake/shop/other"), folder.resolve("lake/shop/orders "));
+
+        assertThat(warehouse().tables("*").build().plan())
+                .extracting(TableOutcome::message)
+                .satisfiesExactly(
+                        first -> assertThat(first).isNull(),
+                        second -> assertThat(second).contains("ends with a space"));
+    }
+
+    @Test
     void catalogsAreListedWithTheirNestedNamespaces() {
         Map<String, String> settings = Map.of(
                 "type",

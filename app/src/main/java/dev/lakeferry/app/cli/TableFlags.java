@@ -122,6 +122,10 @@ final class TableFlags {
             PrintWriter err = spec.commandLine().getErr();
             Map<String, String> source = settings("from", fromFile, fromConf);
             Map<String, String> target = settings("to", toFile, toConf);
+            // The layers apply to all tables. The overrides' patterns are named too, so that a slip in one is reported.
+            String patterns = config().overrides().stream()
+                    .map(ConfigFile.ForTables::pattern)
+                    .reduce("*", (all, next) -> all + "," + next);
             WarehouseSync.Builder builder = WarehouseSync.between(
                             warehouse("from", from, source), warehouse("to", to, target))
                     .sourceSettings(source)
@@ -130,7 +134,7 @@ final class TableFlags {
                     .exclude(config().patterns("exclude").toArray(String[]::new))
                     .exclude(exclude.toArray(String[]::new))
                     .interval(common().interval())
-                    .configure("*", new Layers(config().defaults(), config().overrides(), typed))
+                    .configure(patterns, new Layers(config().defaults(), config().overrides(), typed))
                     .onNotice(notice -> {
                         err.println(Failures.printable(notice));
                         err.flush();

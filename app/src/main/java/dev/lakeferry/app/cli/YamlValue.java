@@ -69,6 +69,11 @@ record YamlValue(Path file, String key, int line, Node node) {
                         .error("a key must be text. Put it in quotes");
             }
             var value = new YamlValue(file, name.getValue().strip(), lineOf(name), entry.getValueNode());
+            // YAML reads {password=secret} and {password:secret} as a key with no value.
+            if (value.isEmpty() && value.key.matches("(?s).*[ :=].*")) {
+                throw value.error("'%s' has no value. Write it as 'key: value'"
+                        .formatted(value.key.replaceFirst("(?s)[ :=].*", "...")));
+            }
             YamlValue earlier = entries.put(value.key, value);
             if (earlier != null) {
                 throw value.error("'%s' is also in line %s. Keep one".formatted(value.key, earlier.line));

@@ -102,6 +102,8 @@ class ConfigFileTest extends WarehouseTestBase {
                 "exclude:;  a.b: {key: id} | belong under 'overrides'",
                 "parallelism: 0 | line 3: parallelism takes a number",
                 "to-conf:;  password: *planted | line 4",
+                "to-conf: {password=planted} | line 3: 'password...' has no value",
+                "to-conf: {password:planted} | line 3: 'password...' has no value",
                 "to-conf:;  password: planted: x | line 4: it is not YAML",
                 "to-conf:;\tpassword: planted | line 4: it is not YAML"
             })
@@ -138,5 +140,18 @@ class ConfigFileTest extends WarehouseTestBase {
                         .out())
                 .contains(folder.resolve("copy").toString(), "note STRING")
                 .doesNotContain("amount");
+    }
+
+    @Test
+    void anOverrideThatMatchesNoTableIsNamed() throws IOException {
+        create("shop.orders", 1);
+        create("crm.users", 1);
+        Path file = Files.writeString(
+                folder.resolve("ferry.yaml"),
+                "{from: lake, to: warehouse, tables: shop.*, overrides: {shop.order: {columns: id}, crm.users: {columns: id}}}");
+
+        assertThat(Cli.run("plan", "--config", file).succeeds().err())
+                .contains("'shop.order'", "The nearest is 'shop.orders'")
+                .doesNotContain("crm.users");
     }
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.testing.TestTable;
 import dev.lakeferry.sync.testing.OtherJob;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -63,7 +64,11 @@ class WarehouseCommandsTest extends WarehouseTestBase {
         all("status", "--max-lag", "5").endsWith(2, "--max-lag", "unit");
 
         Cli verify = all("verify");
-        verify.fails("3 of 5 tables (shop.changed, shop.new, shop.torn)");
+        assertThat(verify.status()).isEqualTo(1);
+        assertThat(verify.err().lines())
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("shop.dropped was dropped"),
+                        line -> assertThat(line).contains("3 of 5 tables (shop.changed, shop.new, shop.torn)"));
         assertThat(row(verify, "shop.behind")).isEqualTo("shop.behind equal 10 10");
         assertThat(row(verify, "shop.changed")).isEqualTo("shop.changed different 10 11 1 only in the target");
         assertThat(row(verify, "shop.new")).contains("failed", "Run sync first");
@@ -108,6 +113,38 @@ class WarehouseCommandsTest extends WarehouseTestBase {
             assertThat(all(command).succeeds().out()).containsIgnoringCase("detached");
         }
         assertThat(PaimonTables.rows(target("shop.orders"))).hasSize(16);
+    }
+
+    @Test
+    void aDetachedTargetAnswersOnlyForItsOwnSource() throws IOException {
+        create("shop.orders", 10);
+        create("shop.items", 10);
+        create("crm.orders", 3);
+        all("sync", "--once", "--tables", "shop.*").succeeds();
+        all("detach", "--tables", "shop.orders", "--rename", "note=remark").succeeds();
+        assertThat(PaimonTables.load(target("shop.orders")).rowType().getFieldNames())
+                .contains("remark");
+
+        Cli.run("detach", "--from", source("crm.orders"), "--to", target("shop.orders"))
+                .fails("was detached at", "shop/orders");
+
+        FileUtils.deleteDirectory(source("shop.orders").toFile());
+        all("detach", "--tables", "shop.orders,shop.items").succeeds();
+    }
+
+    @Test
+    void aReplacedSourceStopsUnlessItMayBeReloaded() throws IOException {
+        create("shop.orders", 10);
+        create("shop.items", 10);
+        all("sync", "--once").succeeds();
+        FileUtils.deleteDirectory(source("shop.orders").toFile());
+        assertThat(all("plan").succeeds().err()).contains("shop.orders was dropped");
+        TestTable again = create("shop.orders", 4);
+
+        all("sync", "--once").fails("(shop.orders)");
+        assertThat(PaimonTables.rows(target("shop.orders"))).hasSize(10);
+        all("sync", "--once", "--on-replaced", "reload").succeeds();
+        assertCopied(again, "shop.orders");
     }
 
     @Test

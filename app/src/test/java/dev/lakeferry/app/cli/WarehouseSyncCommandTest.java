@@ -85,7 +85,7 @@ class WarehouseSyncCommandTest extends WarehouseTestBase {
 
             orders.table().refresh();
             orders.append(10, 20);
-            all("detach", "--tables", "shop_eu.orders").succeeds();
+            all("detach", "--tables", "shop_eu.orders", "--parallelism", 2).succeeds();
             assertCopied(orders, "shop_eu.orders");
             orders.table().refresh();
             orders.append(20, 30);
@@ -106,6 +106,26 @@ class WarehouseSyncCommandTest extends WarehouseTestBase {
         assertThat(orders.table().refs()).containsOnlyKeys("main");
         assertThat(all("sync", "--once", "--exclude", "shop.*").succeeds().out())
                 .contains("shop_eu.orders is detached");
+    }
+
+    @Test
+    void aRunningJobReloadsATableThatWasSwapped() throws Exception {
+        create("shop.orders", 10);
+        WarehouseSync all = WarehouseSync.between(lake().toString(), warehouse().toString())
+                .tables("*")
+                .configure("*", (name, table) -> table.reloadOnReplaced())
+                .interval(Duration.ofMillis(50))
+                .parallelism(2)
+                .build();
+        try (SyncJob job = all.follow()) {
+            await(job, Map.of("shop.orders", State.UP_TO_DATE));
+            Files.move(source("shop.orders"), folder.resolve("old"));
+            TestTable again = create("shop.orders", 4);
+            SyncJobs.await(
+                    job.client(), () -> PaimonTables.rows(target("shop.orders")).size() == 4);
+            SyncJobs.cancel(job.client());
+            assertCopied(again, "shop.orders");
+        }
     }
 
     private static void await(SyncJob job, Map<String, State> states) throws InterruptedException {

@@ -171,6 +171,8 @@ final class TableDriver {
         if (look.reached()) {
             releaseSlot();
             succeeded(table);
+            // A later failure must not resync or recreate the table again.
+            request = request.withStart(SyncRequest.Start.GO_ON);
             schedule.nothingNew(true);
             progress = new TableProgress(
                     name, State.UP_TO_DATE, at, null, look.state().whyNotEqual(table.targetTable()), null, null);

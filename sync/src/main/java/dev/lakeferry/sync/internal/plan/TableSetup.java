@@ -35,8 +35,8 @@ final class TableSetup {
 
     /** False also if the target cannot be read. */
     static boolean isDetached(SyncRequest request) {
-        try (OpenTable target = request.target().load()) {
-            return Detached.isOn(target.table().schema());
+        try {
+            return Detached.isOn(request);
         } catch (IOException | RuntimeException unreadable) {
             return false;
         }

@@ -3,6 +3,7 @@ package dev.lakeferry.sync.internal.table;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -26,8 +27,17 @@ public record SourceLag(@Nullable Integer snapshots, long sinceMillis) {
                     : new SourceLag(missing.size(), missing.get(0).timestampMillis());
         }
         List<HistoryEntry> log = source.history();
+        int next = log.stream().map(HistoryEntry::snapshotId).toList().lastIndexOf(reached) + 1;
+        if (next > 0 && next < log.size()) {
+            return new SourceLag(null, log.get(next).timestampMillis());
+        }
+        // The first commit that is missing has expired, so the oldest that is left gives the least that the lag can be.
+        List<Snapshot> kept = history.ancestors(head);
         return new SourceLag(
-                null, log.isEmpty() ? Long.MAX_VALUE : log.get(log.size() - 1).timestampMillis());
+                null,
+                kept.isEmpty()
+                        ? ((HasTableOperations) source).operations().current().lastUpdatedMillis()
+                        : kept.get(kept.size() - 1).timestampMillis());
     }
 
     public long millis() {

@@ -11,6 +11,7 @@ import dev.lakeferry.source.model.IcebergWarehouse;
 import dev.lakeferry.source.model.IcebergWarehouse.Entry;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLister;
+import dev.lakeferry.sync.internal.table.Detached;
 import dev.lakeferry.sync.internal.table.MirroredColumns;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.SyncRequest;
@@ -29,6 +30,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the selected tables of a warehouse, and makes a request for each one that has a target to itself. */
@@ -40,6 +42,11 @@ public final class WarehouseDiscovery implements TableDiscovery {
     public interface Requests extends Serializable {
         SyncRequest of(String name, TableAddress source, TableAccess target);
     }
+
+    /** A target whose source is gone. */
+    public record Orphan(TableAccess target, boolean detached) {}
+
+    private record Recorded(Entry source, boolean detached) {}
 
     private final IcebergWarehouse sources;
     private final PaimonWarehouse targets;
@@ -87,11 +94,11 @@ public final class WarehouseDiscovery implements TableDiscovery {
         return listing;
     }
 
-    /** A sentence for each pattern that selects none of these tables. */
-    public Map<Glob, String> unmatched(Listing listing) throws IOException {
+    /** A sentence for each of the patterns that matches no table of the warehouse. */
+    public Map<Glob, String> unmatched(Listing listing, List<Glob> patterns) throws IOException {
         Map<Glob, String> sentences = new LinkedHashMap<>();
         List<String> all = null;
-        for (Glob glob : selection.included()) {
+        for (Glob glob : patterns) {
             if (Stream.concat(listing.tables().keySet().stream(), listing.refused().keySet().stream())
                     .noneMatch(glob::matches)) {
                 all = all == null ? names() : all;
@@ -107,11 +114,11 @@ public final class WarehouseDiscovery implements TableDiscovery {
     }
 
     /** The targets whose source the selection takes in and the warehouse no longer has, by the source's name. */
-    public Map<String, TableAccess> orphans(Listing listing) throws IOException {
+    public Map<String, Orphan> orphans(Listing listing) throws IOException {
         Set<String> claimed = listing.tables().values().stream()
                 .map(request -> identity(request.target().toString()))
                 .collect(Collectors.toSet());
-        Map<String, TableAccess> orphans = new TreeMap<>();
+        Map<String, Orphan> orphans = new TreeMap<>();
         for (String name : targets.tables()) {
             // Opening every table of a large warehouse would be slow.
             boolean likely = !selection.names().isEmpty()
@@ -122,13 +129,16 @@ public final class WarehouseDiscovery implements TableDiscovery {
                     || claimed.contains(identity(targets.table(name).toString()))) {
                 continue;
             }
-            Entry source = recordedIn(targets.table(name));
-            if (source != null
-                    && selection.selects(source.name())
+            Recorded recorded = recordedIn(targets.table(name));
+            if (recorded == null) {
+                continue;
+            }
+            Entry source = recorded.source();
+            if (selection.selects(source.name())
                     && identity(selection.targetOf(source)).equals(identity(name))
                     && !listing.tables().containsKey(source.name())
                     && !listing.refused().containsKey(source.name())) {
-                orphans.put(source.name(), targets.table(name));
+                orphans.put(source.name(), new Orphan(targets.table(name), recorded.detached()));
             }
         }
         return orphans;
@@ -149,10 +159,16 @@ public final class WarehouseDiscovery implements TableDiscovery {
                     "Cannot sync %s: a part of its name has a dot in it. Rename the table, or leave it out with --exclude."
                             .formatted(entry.name()));
         }
+        // A path is stripped wherever it is read, so such a folder would be taken for its neighbour.
+        if (!entry.table().equals(entry.table().strip())) {
+            throw new IllegalArgumentException(
+                    "Cannot sync '%s': its name starts or ends with a space. Rename the table, or leave it out with --exclude."
+                            .formatted(entry.name()));
+        }
         SyncRequest known = previous == null ? null : previous.get(entry.name());
         boolean same = known != null && known.source().equals(entry.address());
         // A new table must not stop the one that has the target already.
-        if (rivals.size() > 1 && !same && !entry.equals(recordedIn(target))) {
+        if (rivals.size() > 1 && !same && !isRecordedIn(target, entry)) {
             throw new IllegalArgumentException(
                     "Cannot sync %s into %s: that is also the target of %s. Give one of them another target in a config file, or leave it out with --exclude."
                             .formatted(
@@ -167,14 +183,22 @@ public final class WarehouseDiscovery implements TableDiscovery {
         return same ? requireNonNull(known) : requests.of(entry.name(), entry.address(), target);
     }
 
+    private boolean isRecordedIn(TableAccess target, Entry source) {
+        Recorded recorded = recordedIn(target);
+        return recorded != null && recorded.source().equals(source);
+    }
+
     /** The source that a target is a copy of; null if it is none of this warehouse, or cannot be read. */
-    private @Nullable Entry recordedIn(TableAccess target) {
+    private @Nullable Recorded recordedIn(TableAccess target) {
         try (OpenTable open = target.load()) {
-            if (MirroredColumns.of(open.table().schema()) == null) {
-                return null;
+            TableSchema schema = open.table().schema();
+            String name = Detached.source(schema);
+            if (name == null && MirroredColumns.of(schema) != null) {
+                Position position = TargetState.of(open.table()).position();
+                name = position == null ? null : position.name();
             }
-            Position position = TargetState.of(open.table()).position();
-            return position == null ? null : sources.entryAt(position.name());
+            Entry source = name == null ? null : sources.entryAt(name);
+            return source == null ? null : new Recorded(source, Detached.isOn(schema));
         } catch (IOException | RuntimeException unreadable) {
             return null;
         }
