@@ -37,8 +37,8 @@ class LauncherIT {
             assertThat(Loopback.get(port, "/jobs/" + job)).contains("Read " + orders.location(), "Write ", "Commit");
             Program.run(folder, "bash", "-c", "kill -INT " + sync.pid());
             assertThat(sync.ends(130).lines())
-                    .allMatch(line ->
-                            line.matches("(Mirroring |Flink's web UI |[\\d,]+ rows, |Retrying: |Stopped\\.).*"));
+                    .allMatch(line -> line.matches(
+                            "(Mirroring |Created |Flink's web UI |[\\d,]+ rows, |Retrying: |Stopped\\.).*"));
         }
         orders.upsert(orders.range(50, 150, "after Ctrl-C"));
         try (Program sync = lakeferry("sync", TABLES)) {
