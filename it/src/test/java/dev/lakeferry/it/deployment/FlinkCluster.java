@@ -86,7 +86,9 @@ final class FlinkCluster implements AutoCloseable {
                 jobmanager.memory.process.size: 1600m
                 taskmanager.bind-host: 127.0.0.1
                 taskmanager.host: 127.0.0.1
-                taskmanager.memory.process.size: 1728m
+                taskmanager.memory.process.size: 1984m
+                taskmanager.memory.jvm-metaspace.size: 512m
+                jobmanager.memory.jvm-metaspace.size: 512m
                 taskmanager.numberOfTaskSlots: %s
                 rest.address: 127.0.0.1
                 rest.bind-address: 127.0.0.1

@@ -43,9 +43,10 @@ final class Relocation {
             "org.threeten",
             "shaded.parquet");
 
-    /** The first belongs to the AWS SDK's jar. The others are not loaded but stored: in Avro files, or in a Hive metastore. */
+    /** The first belongs to the AWS SDK's jar, and the second to the Hadoop inside paimon-s3. The others are not loaded but stored: in Avro files, or in a Hive metastore. */
     private static final List<String> KEPT = List.of(
             "org.apache.iceberg.aws.shaded",
+            "org.apache.paimon.fs.shade",
             "org.apache.iceberg.mr.hive",
             "org.apache.paimon.avro.generated",
             "org.apache.paimon.hive.PaimonSerDe",
