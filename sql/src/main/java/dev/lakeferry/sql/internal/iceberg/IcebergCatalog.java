@@ -10,6 +10,7 @@ import dev.lakeferry.sql.internal.table.StockOnly;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -21,6 +22,7 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
+import org.apache.flink.table.factories.Factory;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.MetadataTableType;
@@ -47,6 +49,11 @@ final class IcebergCatalog extends BaseCatalog {
             settings.putIfAbsent(CATALOG_TYPE, CatalogUtil.ICEBERG_CATALOG_TYPE_HADOOP);
         }
         return settings;
+    }
+
+    @Override
+    public Optional<Factory> getFactory() {
+        return Optional.of(new IcebergTableFactory(jars));
     }
 
     @Override

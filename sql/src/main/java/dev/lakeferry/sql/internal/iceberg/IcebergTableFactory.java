@@ -18,6 +18,7 @@ import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
 
 /** Serves {@code 'connector' = 'lakeferry-iceberg'}, which the tables of our Iceberg catalog have too. */
 @Internal
@@ -27,6 +28,16 @@ public final class IcebergTableFactory implements DynamicTableSourceFactory, Dyn
     private static final Predicate<String> FILE_SETTING = Pattern.compile(
                     "io-impl|(hadoop|s3|client|http-client|gcs|adls|oss)\\..*")
             .asMatchPredicate();
+
+    private final @Nullable SessionJars catalogJars;
+
+    public IcebergTableFactory() {
+        this(null);
+    }
+
+    IcebergTableFactory(@Nullable SessionJars catalogJars) {
+        this.catalogJars = catalogJars;
+    }
 
     @Override
     public String factoryIdentifier() {
@@ -45,7 +56,7 @@ public final class IcebergTableFactory implements DynamicTableSourceFactory, Dyn
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        var jars = new SessionJars(context.getClassLoader());
+        var jars = SessionJars.of(catalogJars, context);
         return jars.call(() -> source(context, jars));
     }
 

@@ -27,6 +27,7 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -49,6 +50,11 @@ final class PaimonCatalog extends BaseCatalog {
 
     PaimonCatalog(String name, Map<String, String> options, SessionJars jars) {
         super(name, options, jars, PaimonTableFactory.IDENTIFIER, StockOnly.PAIMON);
+    }
+
+    @Override
+    public Optional<Factory> getFactory() {
+        return Optional.of(new PaimonTableFactory(jars));
     }
 
     @Override

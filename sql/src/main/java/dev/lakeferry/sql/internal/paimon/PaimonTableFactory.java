@@ -16,6 +16,7 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Serves {@code 'connector' = 'lakeferry-paimon'}, which the tables of our Paimon catalog have too. */
 @Internal
@@ -30,6 +31,16 @@ public final class PaimonTableFactory implements DynamicTableSinkFactory, Dynami
     private static final Predicate<String> FILE_SETTING = Pattern.compile(
                     "lock\\.enabled|hadoop-conf-dir|(hadoop|fs|s3|s3a|security)\\..*")
             .asMatchPredicate();
+
+    private final @Nullable SessionJars catalogJars;
+
+    public PaimonTableFactory() {
+        this(null);
+    }
+
+    PaimonTableFactory(@Nullable SessionJars catalogJars) {
+        this.catalogJars = catalogJars;
+    }
 
     @Override
     public String factoryIdentifier() {
@@ -57,12 +68,7 @@ public final class PaimonTableFactory implements DynamicTableSinkFactory, Dynami
             options.keySet().removeIf(FILE_SETTING);
         }
         return new PaimonTableSink(
-                new Target(
-                        location,
-                        context.getCatalogTable(),
-                        options,
-                        create,
-                        new SessionJars(context.getClassLoader())),
+                new Target(location, context.getCatalogTable(), options, create, SessionJars.of(catalogJars, context)),
                 context.getConfiguration());
     }
 

@@ -67,7 +67,7 @@ public record TableLocation(String name, boolean inCatalog, Map<String, String> 
                 CATALOGS.get(context.getEnrichmentOptions().getOrDefault(HANDLE, options.get(HANDLE)));
         if (settings == null) {
             throw new ValidationException(
-                    "Cannot find the catalog behind %s: it is closed, or belongs to another session. Create the catalog and the table again."
+                    "Cannot find the catalog behind %s: it is closed, or belongs to another session. Create the catalog and the table again. For a table that is declared LIKE one of a catalog, put the SQL jar in lib, not in ADD JAR."
                             .formatted(table));
         }
         return new TableLocation(options.getOrDefault(TABLE, ""), true, settings);
