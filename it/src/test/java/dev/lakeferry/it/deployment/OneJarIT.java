@@ -62,8 +62,13 @@ class OneJarIT {
         assertThat(cluster.run(Tools.JAR, "verify", tables(orders)))
                 .contains("The tables are equal.")
                 .doesNotContain("Exception");
+    }
 
-        // The file's settings travel to the JobManager.
+    /** The file's settings travel to the JobManager. */
+    @ParameterizedTest
+    @EnumSource(names = {"FLINK_1_20", "FLINK_2_3"})
+    void followsTheTablesOfAConfigFile(Release release) throws Exception {
+        FlinkCluster cluster = session(release);
         TestTable items = TestTable.orders(folder.resolve("lake/shop/items"));
         items.append(0, 5);
         Path config = Files.writeString(
