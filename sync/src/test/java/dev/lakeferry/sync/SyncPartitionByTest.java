@@ -92,6 +92,14 @@ class SyncPartitionByTest extends SyncTestBase {
     }
 
     @Test
+    void paimonsOwnOptionMustAgreeWithThePartitions() {
+        assertFails(
+                () -> sync(tablesWith("partition=id").partitionBy("kind")), "partition=id", "[kind]", "--partition-by");
+        sync(tablesWith("partition=kind").partitionBy("kind"));
+        assertThat(target().partitionKeys()).containsExactly("kind");
+    }
+
+    @Test
     void aNewTargetIsDescribedOnce() throws Exception {
         source.table().replaceSortOrder().asc("id").commit();
         source.table().manageSnapshots().createTag("audit", source.head()).commit();

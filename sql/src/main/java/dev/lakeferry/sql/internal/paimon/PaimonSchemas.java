@@ -6,6 +6,7 @@ import dev.lakeferry.sql.internal.table.DeclaredColumns;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
@@ -40,6 +41,8 @@ final class PaimonSchemas {
     static Map<String, String> options(Map<String, String> loaded) {
         Map<String, String> options = new HashMap<>(loaded);
         options.keySet().removeAll(Set.of(CoreOptions.PATH.key(), CoreOptions.BRANCH.key()));
+        // A REST catalog adds its audit fields, also those that its server has left out.
+        options.values().removeIf(Objects::isNull);
         return options;
     }
 

@@ -62,6 +62,14 @@ public record NewTarget(
         definition = definition.withDerived(partitions.derived());
         var columns = MirroredColumns.of(source, definition);
         Map<String, String> options = new HashMap<>(request.layout().options());
+        // Paimon also takes partitions as an option, but not in both ways at once.
+        String optioned = partitions.names().isEmpty() ? null : options.remove(CoreOptions.PARTITION.key());
+        if (optioned != null
+                && !List.of(optioned.strip().split("\\s*,\\s*", -1)).equals(partitions.names())) {
+            throw new Refusal(
+                    "Cannot create %s with --to-option partition=%s: it would have the partitions %s. Choose others with --partition-by alone."
+                            .formatted(request.target(), optioned, partitions.names()));
+        }
         List<String> keyNames =
                 new ArrayList<>(key.stream().map(output::findColumnName).toList());
         if (!key.isEmpty()) {
