@@ -83,7 +83,8 @@ final class PaimonCatalog extends BaseCatalog {
     @Override
     public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
         Database found = findDatabase(database).orElseThrow(() -> new DatabaseNotExistException(name, database));
-        return new CatalogDatabaseImpl(found.options(), found.comment().orElse(null));
+        return new CatalogDatabaseImpl(
+                PaimonSchemas.options(found.options()), found.comment().orElse(null));
     }
 
     @Override

@@ -78,7 +78,7 @@ final class Target {
 
     /** The table's options as this statement sees them. */
     CoreOptions options() {
-        Map<String, String> all = new HashMap<>(stored().options());
+        Map<String, String> all = PaimonSchemas.options(stored().options());
         all.putAll(jobOptions());
         all.values().removeIf(String::isEmpty);
         return CoreOptions.fromMap(all);
