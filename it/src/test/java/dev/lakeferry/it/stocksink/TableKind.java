@@ -34,6 +34,9 @@ enum TableKind {
     CROSS_PARTITION(true, "primary-key=k partition=p changelog-producer=lookup"),
     CROSS_PARTITION_AGGREGATION(
             false, "primary-key=k partition=p merge-engine=aggregation fields.v.aggregate-function=sum"),
+    CROSS_PARTITION_PARTIAL_UPDATE(false, "primary-key=k partition=p merge-engine=partial-update"),
+    CROSS_PARTITION_FIRST_ROW(false, "primary-key=k partition=p merge-engine=first-row changelog-producer=lookup"),
+    CROSS_PARTITION_TTL(true, "primary-key=k partition=p cross-partition-upsert.index-ttl=1d"),
     CROSS_PARTITION_FIXED_BUCKETS(true, "primary-key=k partition=p bucket=2"),
     POSTPONED(true, "primary-key=p,k partition=p bucket=-2"),
     POSTPONED_IN_BATCH(Run.BATCH, "primary-key=p,k partition=p bucket=-2"),
@@ -51,6 +54,7 @@ enum TableKind {
     LOCAL_MERGE(true, "primary-key=k bucket=2 changelog-producer=input local-merge-buffer-size=1mb"),
     CLUSTERED(Run.BATCH, "clustering.columns=v sink.parallelism=2"),
     Z_ORDERED(Run.BATCH, "clustering.columns=v,k sink.parallelism=1"),
+    HILBERT_ORDERED(Run.BATCH, "clustering.columns=v,k clustering.strategy=hilbert sink.parallelism=1"),
     ROW_TRACKING(false, "row-tracking.enabled=true compaction.min.file-num=2"),
     DATA_EVOLUTION(false, "row-tracking.enabled=true data-evolution.enabled=true");
 
