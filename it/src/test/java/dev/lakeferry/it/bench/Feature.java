@@ -17,7 +17,9 @@ enum Feature {
             "done marks and savepoint tags",
             1,
             "partition=c8 partition.timestamp-pattern=2020-01-01 partition.time-interval=1d partition.idle-time-to-done=1ms sink.savepoint.auto-tag=true"),
-    PRECOMMIT_COMPACT("files merged before the commit", 1, "partition=c8 precommit-compact=true write-only=true"),
+    // In a streaming job that ends, the stock sink's table fails the check of its rows.
+    PRECOMMIT_COMPACT_IN_BATCH(
+            "files merged before the commit, in batch", 1, "partition=c8 precommit-compact=true write-only=true"),
     JOINED_CHANGELOG(
             "changelog joined before the commit",
             1,

@@ -94,9 +94,10 @@ class WarehouseBenchmark {
 
             // The job looks at a table less often once it has been quiet for a while.
             TimeUnit.SECONDS.sleep(SECONDS / 2);
-            long cpu = Usage.cpuMillis(sync.toHandle());
-            TimeUnit.SECONDS.sleep(SECONDS);
-            double quiet = (Usage.cpuMillis(sync.toHandle()) - cpu) / (10.0 * SECONDS);
+            double quiet = shareOfACore(sync);
+            // Until then the JVM is still compiling what the busy time ran.
+            TimeUnit.SECONDS.sleep(3L * SECONDS);
+            double later = shareOfACore(sync);
             await(sync, () -> true);
             long peak = Usage.peakBytes(sync.toHandle());
             for (int i = BUSY; i < FOLLOWED; i += 20) {
@@ -104,7 +105,7 @@ class WarehouseBenchmark {
             }
             report(
                     "follow",
-                    "| Tables | Busy | First load, s | Commits | Median delay, s | 95th percentile, s | Quiet CPU, %% of a core | Peak MB |%n|--:|--:|--:|--:|--:|--:|--:|--:|%n| %,d | %,d | %.0f | %,d | %.1f | %.1f | %.1f | %,d |%n%nIn a 2 GB heap. The aims are a median under 5 s, and at most 5%% of a core.%n",
+                    "| Tables | Busy | First load, s | Commits | Median delay, s | 95th percentile, s | Quiet CPU, %% of a core | The same, later | Peak MB |%n|--:|--:|--:|--:|--:|--:|--:|--:|--:|%n| %,d | %,d | %.0f | %,d | %.1f | %.1f | %.1f | %.1f | %,d |%n%nIn a 2 GB heap. The aims are a median under 5 s, and at most 5%% of a core.%n",
                     FOLLOWED,
                     BUSY,
                     load,
@@ -112,10 +113,18 @@ class WarehouseBenchmark {
                     quantile(delays, 0.5),
                     quantile(delays, 0.95),
                     quiet,
+                    later,
                     peak >> 20);
         } finally {
             sync.destroyForcibly().onExit().join();
         }
+    }
+
+    /** In percent. */
+    private static double shareOfACore(Process sync) throws InterruptedException {
+        long cpu = Usage.cpuMillis(sync.toHandle());
+        TimeUnit.SECONDS.sleep(SECONDS);
+        return (Usage.cpuMillis(sync.toHandle()) - cpu) / (10.0 * SECONDS);
     }
 
     private record Commit(int table, long snapshot, long millis) {}
