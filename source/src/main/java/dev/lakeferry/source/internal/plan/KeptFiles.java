@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
@@ -25,6 +26,8 @@ final class KeptFiles {
     private final Set<String> sharedManifests = new HashSet<>();
     private final Map<String, BitSet> keptEntries = new HashMap<>();
 
+    private final Map<String, Integer> liveEntries = new HashMap<>();
+
     KeptFiles(Table table, List<ManifestFile> from, List<ManifestFile> to) {
         from.forEach(manifest -> sharedManifests.add(manifest.path()));
         sharedManifests.retainAll(to.stream().map(ManifestFile::path).collect(Collectors.toSet()));
@@ -32,7 +35,7 @@ final class KeptFiles {
         for (ManifestFile manifest : from) {
             if (!shared(manifest)) {
                 BitSet kept = entriesOf(manifest);
-                Manifests.forEachDataFile(
+                read(
                         table,
                         manifest,
                         file -> unmatched.compute(identity(file), (id, twin) -> new Entry(kept, position(file), twin)));
@@ -42,7 +45,7 @@ final class KeptFiles {
             if (!shared(manifest) && !unmatched.isEmpty()) {
                 BitSet kept = entriesOf(manifest);
                 // A file that is listed twice counts twice, as it does in a scan.
-                Manifests.forEachDataFile(
+                read(
                         table,
                         manifest,
                         file -> unmatched.computeIfPresent(identity(file), (id, entry) -> {
@@ -54,12 +57,23 @@ final class KeptFiles {
         }
     }
 
-    boolean shared(ManifestFile manifest) {
+    /** Whether the other snapshot has every file of this manifest, as after a commit that merged manifests. */
+    boolean allKept(ManifestFile manifest) {
+        Integer live = liveEntries.get(manifest.path());
+        return shared(manifest) || (live != null && live == entriesOf(manifest).cardinality());
+    }
+
+    private boolean shared(ManifestFile manifest) {
         return sharedManifests.contains(manifest.path());
     }
 
     boolean kept(ManifestFile manifest, DataFile file) {
         return shared(manifest) || entriesOf(manifest).get(position(file));
+    }
+
+    private void read(Table table, ManifestFile manifest, Consumer<DataFile> action) {
+        Manifests.forEachDataFile(
+                table, manifest, action.andThen(file -> liveEntries.merge(manifest.path(), 1, Integer::sum)));
     }
 
     private BitSet entriesOf(ManifestFile manifest) {

@@ -105,7 +105,7 @@ public final class SnapshotDiff {
         List<ManifestFile> all = withRows.data();
         Iterable<CloseableIterable<FileChange>> byManifest = () -> IntStream.range(
                         Math.max(0, after.manifest()), all.size())
-                .filter(i -> !keptFiles.shared(all.get(i)) || changed.mayReach(all.get(i)))
+                .filter(i -> !keptFiles.allKept(all.get(i)) || changed.mayReach(all.get(i)))
                 .mapToObj(i -> CloseableIterable.filter(
                         CloseableIterable.transform(manifests.wanted(all.get(i)), file -> {
                             var position = new ManifestPosition(ManifestPosition.START.time(), i, file.pos());
