@@ -11,7 +11,7 @@ final class LookSchedule {
     /** For each table of the job, the longest wait of a quiet one for a look at its source grows by this much. */
     private static final Duration SOURCE_SPACING = Duration.ofMillis(15);
     /** The same for its target. Every commit checks that anyway. */
-    private static final Duration TARGET_SPACING = Duration.ofMillis(60);
+    private static final Duration TARGET_SPACING = Duration.ofMillis(300);
     /** A table waits at most this share of the time for which it has been quiet. */
     private static final int QUIET_SHARE = 4;
 

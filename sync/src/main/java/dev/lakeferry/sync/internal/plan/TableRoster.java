@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 /** The tables that a job has now. It starts a {@link TableDriver} for each that is listed, and stops one that no longer is. */
 final class TableRoster {
     private static final Logger LOG = LoggerFactory.getLogger(TableRoster.class);
-    private static final int INTERVALS_BETWEEN_LISTINGS = 5;
+    private static final int INTERVALS_BETWEEN_LISTINGS = 8;
 
     private final PlanningPool pool;
     private final Function<String, TableMetrics> metrics;
