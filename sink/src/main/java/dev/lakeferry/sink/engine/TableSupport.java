@@ -218,10 +218,4 @@ public final class TableSupport {
     public static void checkPartition(FileStoreTable table, BinaryRow partition) {
         new PartitionFolders(table, table.schema().logicalPartitionType()).check(partition);
     }
-
-    /** For the sink's own reads, where a file that is skipped would lose or repeat rows. */
-    public static FileStoreTable readingEveryFile(FileStoreTable table) {
-        return table.copyWithoutTimeTravel(Map.of(
-                CoreOptions.SCAN_IGNORE_LOST_FILE.key(), "false", CoreOptions.SCAN_IGNORE_CORRUPT_FILE.key(), "false"));
-    }
 }

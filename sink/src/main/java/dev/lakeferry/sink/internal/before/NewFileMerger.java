@@ -2,8 +2,8 @@ package dev.lakeferry.sink.internal.before;
 
 import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.Commits;
-import dev.lakeferry.sink.engine.TableSupport;
 import dev.lakeferry.sink.engine.WriteMode;
+import dev.lakeferry.sink.internal.paimon.StrictReads;
 import dev.lakeferry.sink.internal.state.WriteResult;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +32,7 @@ final class NewFileMerger implements FileMerger {
     private final String[] spillFolders;
 
     NewFileMerger(FileStoreTable table, String[] spillFolders) {
-        this.table = TableSupport.readingEveryFile(table);
+        this.table = StrictReads.of(table);
         this.spillFolders = spillFolders;
     }
 

@@ -1,7 +1,7 @@
 package dev.lakeferry.sink.internal.index;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.sink.engine.TableSupport;
+import dev.lakeferry.sink.internal.paimon.StrictReads;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -44,10 +44,8 @@ public final class TableKeys {
         for (DataSplit split : splits) {
             Homes.Home home = homes.of(split.partition(), split.bucket());
             long written = written(split);
-            try (var rows = new RecordReaderIterator<>(TableSupport.readingEveryFile(table)
-                    .newRead()
-                    .withReadType(keyType)
-                    .createReader(split))) {
+            try (var rows = new RecordReaderIterator<>(
+                    StrictReads.of(table).newRead().withReadType(keyType).createReader(split))) {
                 while (rows.hasNext()) {
                     BinaryRow key = toBinary.apply(rows.next());
                     int hash = key.hashCode();
