@@ -67,8 +67,8 @@ record Outcome(Map<Object, List<List<Object>>> changes, List<Object> effects) im
                         .distinct()
                         .sorted());
             case CLUSTERED -> some(inFileOrder(table, table.rowType().project("v")));
-            case Z_ORDERED, HILBERT_ORDERED ->
-                some(inFileOrder(table, table.rowType().project("v", "k")));
+            // Along the Hilbert curve the two sinks order near rows differently, so BeforeCommitTest checks ours.
+            case Z_ORDERED -> some(inFileOrder(table, table.rowType().project("v", "k")));
             case ROW_TRACKING, DATA_EVOLUTION ->
                 some(inFileOrder(table, RowType.of(SpecialFields.ROW_ID))
                         .map(id -> (Long) id.get(0))
