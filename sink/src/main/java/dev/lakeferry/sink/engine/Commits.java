@@ -85,4 +85,16 @@ public final class Commits {
     private static CommitMessage with(CommitMessage bucket, DataIncrement data, CompactIncrement compaction) {
         return new CommitMessageImpl(bucket.partition(), bucket.bucket(), bucket.totalBuckets(), data, compaction);
     }
+
+    /** Whether this snapshot of a keyed table has files that no compaction has taken up yet. */
+    public static boolean hasUncompactedFiles(FileStoreTable table, Snapshot snapshot) {
+        return !table.primaryKeys().isEmpty()
+                && table.store()
+                        .newScan()
+                        .withSnapshot(snapshot)
+                        .withLevel(0)
+                        .dropStats()
+                        .readFileIterator()
+                        .hasNext();
+    }
 }

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.after;
 
+import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.StockOptions;
 import dev.lakeferry.sink.internal.commit.CommitHistory;
 import dev.lakeferry.sink.internal.state.Chore;
@@ -123,25 +124,13 @@ final class TagSavepoints implements Action {
                 callbacks.forEach(IOUtils::closeQuietly);
             }
             LOG.info("Tagged snapshot {} of {} as {}.", snapshot.id(), table.name(), name);
-            if (hidesRows(snapshot)) {
+            if (table.coreOptions().batchScanSkipLevel0() && Commits.hasUncompactedFiles(table, snapshot)) {
                 LOG.warn(
                         "Tag {} of {} lacks the savepoint's newest rows, which show only after a compaction.",
                         name,
                         table.name());
             }
         }
-    }
-
-    private boolean hidesRows(Snapshot snapshot) {
-        return !table.primaryKeys().isEmpty()
-                && table.coreOptions().batchScanSkipLevel0()
-                && table.store()
-                        .newScan()
-                        .withSnapshot(snapshot)
-                        .withLevel(0)
-                        .dropStats()
-                        .readFileIterator()
-                        .hasNext();
     }
 
     private static Chore chore(long savepoint) {

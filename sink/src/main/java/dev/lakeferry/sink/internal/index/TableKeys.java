@@ -40,12 +40,13 @@ public final class TableKeys {
                 .filter(split -> !index.isExpired(written(split)))
                 .sorted(Comparator.comparingLong(TableKeys::written))
                 .toList();
+        FileStoreTable strict = StrictReads.of(table);
         long kept = 0;
         for (DataSplit split : splits) {
             Homes.Home home = homes.of(split.partition(), split.bucket());
             long written = written(split);
             try (var rows = new RecordReaderIterator<>(
-                    StrictReads.of(table).newRead().withReadType(keyType).createReader(split))) {
+                    strict.newRead().withReadType(keyType).createReader(split))) {
                 while (rows.hasNext()) {
                     BinaryRow key = toBinary.apply(rows.next());
                     int hash = key.hashCode();

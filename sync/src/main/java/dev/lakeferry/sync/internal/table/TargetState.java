@@ -1,5 +1,6 @@
 package dev.lakeferry.sync.internal.table;
 
+import dev.lakeferry.sink.engine.Commits;
 import java.io.FileNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
@@ -129,15 +130,7 @@ public record TargetState(
 
     /** Whether the latest snapshot of a keyed table has files that no compaction has taken up yet. */
     public boolean hasUncompactedFiles(FileStoreTable table) {
-        return latest != null
-                && !table.primaryKeys().isEmpty()
-                && table.store()
-                        .newScan()
-                        .withSnapshot(latest)
-                        .withLevel(0)
-                        .dropStats()
-                        .readFileIterator()
-                        .hasNext();
+        return latest != null && Commits.hasUncompactedFiles(table, latest);
     }
 
     /** With deletion vectors, readers skip such files, so the table still reads as an earlier position. */
