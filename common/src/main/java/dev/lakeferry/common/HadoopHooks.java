@@ -10,6 +10,9 @@ import org.apache.hadoop.util.ShutdownHookManager;
  */
 @Internal
 public final class HadoopHooks {
+    /** Set to false, it keeps the hook from closing a file system, for which it would have to load classes. */
+    public static final String CLOSE_AT_EXIT = "fs.automatic.close";
+
     private static boolean started;
 
     private HadoopHooks() {}

@@ -9,7 +9,6 @@ import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.local.LocalFileIO;
@@ -115,6 +114,6 @@ final class FolderAccess extends TableAccess {
                 Arrays.asList(uri.getScheme(), uri.getAuthority(), options()),
                 () -> uri.getScheme() == null
                         ? LocalFileIO.create()
-                        : FileIO.get(path, CatalogContext.create(Options.fromMap(options()))));
+                        : FileIO.get(path, context(Options.fromMap(options()))));
     }
 }

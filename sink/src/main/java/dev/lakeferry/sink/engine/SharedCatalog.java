@@ -3,7 +3,6 @@ package dev.lakeferry.sink.engine;
 import dev.lakeferry.common.SharedClients;
 import java.util.Map;
 import org.apache.paimon.catalog.Catalog;
-import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.catalog.CatalogFactory;
 import org.apache.paimon.catalog.CatalogLoader;
 import org.apache.paimon.catalog.DelegateCatalog;
@@ -35,7 +34,7 @@ final class SharedCatalog extends DelegateCatalog {
             Options options = Options.fromMap(settings);
             // A caching catalog would hide other jobs' snapshots from the commit checks.
             options.set(CatalogOptions.CACHE_ENABLED, false);
-            return CatalogFactory.createCatalog(CatalogContext.create(options), SharedCatalog.class.getClassLoader());
+            return CatalogFactory.createCatalog(TableAccess.context(options), SharedCatalog.class.getClassLoader());
         });
         return new SharedCatalog(lease.client(), lease::close);
     }

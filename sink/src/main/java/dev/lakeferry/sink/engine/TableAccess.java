@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.apache.flink.annotation.Internal;
+import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.CatalogOptions;
 import org.apache.paimon.options.Options;
@@ -135,6 +136,12 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
                     "Cannot commit safely on %s, which has no atomic rename: two committers could erase each other's snapshot. Use a JDBC or REST catalog, or set lock.enabled=false if nothing else ever writes or compacts this table."
                             .formatted(scheme));
         }
+    }
+
+    static CatalogContext context(Options options) {
+        CatalogContext context = CatalogContext.create(options);
+        context.hadoopConf().setBoolean(HadoopHooks.CLOSE_AT_EXIT, false);
+        return context;
     }
 
     abstract boolean doExists() throws Exception;

@@ -16,8 +16,8 @@ final class HadoopSettings {
         HadoopHooks.start();
         // It would keep the class loader of the first job, which Flink closes while this class may live on in lib.
         DEFAULTS.setClassLoader(HadoopSettings.class.getClassLoader());
-        // Parses Hadoop's XML files once; copies share the result.
-        DEFAULTS.size();
+        // This also parses Hadoop's XML files, once; copies share the result.
+        DEFAULTS.setBoolean(HadoopHooks.CLOSE_AT_EXIT, false);
     }
 
     private HadoopSettings() {}
