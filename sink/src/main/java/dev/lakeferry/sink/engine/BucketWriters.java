@@ -67,6 +67,7 @@ public final class BucketWriters implements AutoCloseable {
     private final FullCompactionSchedule fullCompaction;
     private final Set<Bucket> awaitingFullCompaction = new HashSet<>();
     private final boolean insertOnly;
+    private final int mostOpen;
     private FileStoreTable table;
     private TableWriteImpl<?> write;
     private FileStoreTable tuned;
@@ -74,6 +75,7 @@ public final class BucketWriters implements AutoCloseable {
     private @Nullable WriteRestore restore;
     private @Nullable MetricRegistry metrics;
     private @Nullable DeferredRows deferred;
+    private @Nullable DirectWrite direct;
     private int rowsUntilCount;
     private volatile long backlog;
 
@@ -102,6 +104,10 @@ public final class BucketWriters implements AutoCloseable {
         this.folders = new PartitionFolders(table, table.rowType());
         this.tuned = tune(table);
         this.write = open(tuned);
+        this.direct = DirectWrite.of(tuned, write.getWrite());
+        CoreOptions options = table.coreOptions();
+        long pages = options.writeBufferSize() / Math.max(options.pageSize(), PAGE_BYTES);
+        this.mostOpen = (int) Math.max(FEWEST_BUCKETS, pages / 4);
     }
 
     /** Whether readers miss rows or changelog until a compaction, so that {@link #resumeCompaction} has work. */
@@ -131,10 +137,10 @@ public final class BucketWriters implements AutoCloseable {
             deferIfCrowded();
         }
         int bucket = placement.bucket(routed);
-        if (deferred == null) {
-            placement.write(write, keys, row, bucket);
-        } else {
+        if (deferred != null) {
             deferred.add(row, bucket);
+        } else if (direct == null || !direct.write(row, bucket)) {
+            placement.write(write, keys, row, bucket);
         }
     }
 
@@ -192,6 +198,7 @@ public final class BucketWriters implements AutoCloseable {
         writeDeferred();
         tuned = tune(altered);
         write = move(write, open(tuned));
+        direct = DirectWrite.of(tuned, write.getWrite());
         table = altered;
         folders = new PartitionFolders(altered, altered.rowType());
     }
@@ -272,13 +279,10 @@ public final class BucketWriters implements AutoCloseable {
 
     /** It counts the open buckets once in as many rows as may be open, so a row pays next to nothing for it. */
     private void deferIfCrowded() {
-        CoreOptions options = table.coreOptions();
-        long pages = options.writeBufferSize() / Math.max(options.pageSize(), PAGE_BYTES);
-        int most = (int) Math.max(FEWEST_BUCKETS, pages / 4);
-        rowsUntilCount = most;
+        rowsUntilCount = mostOpen;
         if (deferred == null
-                && buckets().writers().values().stream().mapToInt(Map::size).sum() > most) {
-            deferred = new DeferredRows(table.schema(), spill, most);
+                && buckets().writers().values().stream().mapToInt(Map::size).sum() > mostOpen) {
+            deferred = new DeferredRows(table.schema(), spill, mostOpen);
         }
     }
 

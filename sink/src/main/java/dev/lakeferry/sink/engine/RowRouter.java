@@ -1,11 +1,13 @@
 package dev.lakeferry.sink.engine;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.BucketAssigner;
@@ -107,6 +109,11 @@ public final class RowRouter {
     /** Only encodes a row. The result is valid until the next call. */
     public BinaryRow encode(RowData row) {
         return encoder.encode(row);
+    }
+
+    /** Hands over each row, valid during the call. False, with nothing done, if these must be encoded one by one. */
+    public <E extends Exception> boolean encode(ColumnarRows rows, ThrowingConsumer<BinaryRow, E> each) throws E {
+        return encoder.encode(rows, each);
     }
 
     public BinaryRow partitionOf(RowData row) {

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.engine;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.source.internal.rows.SplitRows;
 import dev.lakeferry.source.internal.rows.TaskBatch;
 import java.io.Closeable;
@@ -27,6 +28,11 @@ public interface SplitBatches<E> extends Closeable {
         @Nullable
         E next();
 
+        /** Before the first element, a batch of rows may give them all at once instead. */
+        default @Nullable ColumnarRows columns() {
+            return null;
+        }
+
         default void recycle() {}
     }
 
@@ -42,6 +48,11 @@ public interface SplitBatches<E> extends Closeable {
                             @Override
                             public @Nullable E next() {
                                 return batch.advance() ? element.apply(batch) : null;
+                            }
+
+                            @Override
+                            public @Nullable ColumnarRows columns() {
+                                return batch.columns();
                             }
 
                             @Override

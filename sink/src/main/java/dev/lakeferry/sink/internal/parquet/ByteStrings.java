@@ -31,6 +31,15 @@ final class ByteStrings {
         return Integer.BYTES + length;
     }
 
+    /** Faster for short strings, but it reads up to a word beyond the end. */
+    int setByWords(int index, byte[] from, int offset, int length) {
+        int at = makeRoom(index, length);
+        for (int done = 0; done < length; done += Long.BYTES) {
+            WORD.set(bytes, at + done, (long) WORD.get(from, offset + done));
+        }
+        return Integer.BYTES + length;
+    }
+
     void set(int index, ByteStrings other, int otherIndex) {
         set(index, other.bytes, other.start(otherIndex), other.length(otherIndex));
     }

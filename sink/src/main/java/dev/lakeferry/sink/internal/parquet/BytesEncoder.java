@@ -36,9 +36,15 @@ final class BytesEncoder extends ColumnEncoder {
     }
 
     @Override
-    int stage(byte[] row, int start, int slot) {
-        long place = BinaryRows.word(row, slot);
-        return values.set(present, row, BinaryRows.offset(start, slot, place), BinaryRows.length(place));
+    int stage(byte[] rows, int[] starts, int count, int slot) {
+        int bytes = 0;
+        for (int i = 0; i < count; i++) {
+            int at = starts[i] + slot;
+            long place = BinaryRows.word(rows, at);
+            bytes += values.setByWords(
+                    present + i, rows, BinaryRows.offset(starts[i], at, place), BinaryRows.length(place));
+        }
+        return bytes;
     }
 
     @Override

@@ -54,8 +54,8 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** Keeps a value as number {@link #present} of the page, and returns its size in the plain encoding. */
     abstract int stage(InternalRow row, int field);
 
-    /** The same, from the eight bytes at {@code slot} of a binary row that lies in {@code row} from {@code start} on. */
-    abstract int stage(byte[] row, int start, int slot);
+    /** The same for {@code count} binary rows, which lie in {@code rows} at {@code starts}, and have the value at {@code slot}. */
+    abstract int stage(byte[] rows, int[] starts, int count, int slot);
 
     abstract BytesInput plain();
 
@@ -68,21 +68,34 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** Notes the least and greatest value. There is at least one. */
     abstract void bound(Statistics<?> statistics, int @Nullable [] indexes);
 
-    /** Each way to add a value returns whether it completed a page. */
+    /** Returns whether it completed a page. */
     final boolean add(InternalRow row, int field) throws IOException {
-        return row.isNullAt(field) ? addNull() : added(stage(row, field));
-    }
-
-    final boolean add(byte[] row, int start, int slot) throws IOException {
-        return added(stage(row, start, slot));
-    }
-
-    final boolean addNull() throws IOException {
-        if (!optional) {
-            throw RowEncoder.nullIn(chunk.column().getPath()[0]);
+        if (row.isNullAt(field)) {
+            markNull(rows);
+        } else {
+            staged += stage(row, field);
+            present++;
         }
-        nulls.set(rows);
-        return endRow();
+        return endRows(1);
+    }
+
+    /** Adds a field of {@code count} binary rows, which lie in {@code bytes} at {@code starts}. */
+    final void addAll(byte[] bytes, int[] starts, int count, int field, int slot) throws IOException {
+        for (int from = 0, taken; from < count; from += taken) {
+            taken = Math.min(count - from, pageRows - rows);
+            int[] kept = scratch.ints(taken);
+            int values = 0;
+            for (int i = 0; i < taken; i++) {
+                if (BinaryRows.isNull(bytes, starts[from + i], field)) {
+                    markNull(rows + i);
+                } else {
+                    kept[values++] = starts[from + i];
+                }
+            }
+            staged += stage(bytes, kept, values, slot);
+            present += values;
+            endRows(taken);
+        }
     }
 
     final long bytes() {
@@ -100,14 +113,16 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
         }
     }
 
-    private boolean added(int size) throws IOException {
-        staged += size;
-        present++;
-        return endRow();
+    private void markNull(int row) {
+        if (!optional) {
+            throw RowEncoder.nullIn(chunk.column().getPath()[0]);
+        }
+        nulls.set(row);
     }
 
-    private boolean endRow() throws IOException {
-        if (++rows < pageRows && staged < pageBytes) {
+    private boolean endRows(int count) throws IOException {
+        rows += count;
+        if (rows < pageRows && staged < pageBytes) {
             return false;
         }
         writePage();

@@ -52,10 +52,18 @@ final class NumberEncoder extends ColumnEncoder {
     }
 
     @Override
-    int stage(byte[] row, int start, int slot) {
-        long value = BinaryRows.word(row, slot);
-        return keep(
-                kind == NumberKind.MICROS ? BinaryRows.micros(row, start, value) : (value << unusedBits) >> unusedBits);
+    int stage(byte[] rows, int[] starts, int count, int slot) {
+        makeRoom(count);
+        if (kind == NumberKind.MICROS) {
+            for (int i = 0; i < count; i++) {
+                values[present + i] = BinaryRows.micros(rows, starts[i], BinaryRows.word(rows, starts[i] + slot));
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                values[present + i] = (BinaryRows.word(rows, starts[i] + slot) << unusedBits) >> unusedBits;
+            }
+        }
+        return count * kind.width;
     }
 
     @Override
@@ -120,10 +128,14 @@ final class NumberEncoder extends ColumnEncoder {
         note(statistics, greatest);
     }
 
-    private int keep(long value) {
-        if (present == values.length) {
-            values = Arrays.copyOf(values, 2 * present);
+    private void makeRoom(int count) {
+        if (present + count > values.length) {
+            values = Arrays.copyOf(values, Math.max(present + count, 2 * present));
         }
+    }
+
+    private int keep(long value) {
+        makeRoom(1);
         values[present] = value;
         return kind.width;
     }

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.internal.parquet;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.flink.util.Preconditions;
 import org.apache.paimon.data.BinaryRow;
@@ -17,12 +18,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The pages of one row group, held in memory until it is full. */
 final class RowGroup {
-    private static final int ROWS_PER_SIZE_CHECK = 100;
+    private static final int ROWS_PER_SIZE_CHECK = 128;
 
     private final long limit;
     private final ColumnChunkPageWriteStore pages;
     /** By field, and null where {@link #others} writes it. */
     private final @Nullable ColumnEncoder[] columns;
+
+    /** By field, the rows that its column has yet to get. */
+    private final @Nullable PendingRows[] pending;
 
     private final @Nullable FallbackColumns others;
     private long rows;
@@ -33,6 +37,7 @@ final class RowGroup {
         this.pages = new ColumnChunkPageWriteStore(
                 compressor, schema, properties.getAllocator(), properties.getColumnIndexTruncateLength());
         this.columns = new ColumnEncoder[type.getFieldCount()];
+        this.pending = new PendingRows[columns.length];
         var scratch = new PageBuffers();
         FileSettings shared = settings.sharedBy(columns.length);
         for (int i = 0; i < columns.length; i++) {
@@ -55,13 +60,14 @@ final class RowGroup {
     /** Returns whether the group is now full. */
     boolean add(InternalRow row) throws IOException {
         Preconditions.checkArgument(row.getFieldCount() == columns.length, "The row is of another schema.");
-        boolean wrotePage = addFields(row, 0);
+        boolean grew = addFields(row, 0);
         if (others != null) {
             others.add(row);
         }
-        return (++rows % ROWS_PER_SIZE_CHECK == 0 || wrotePage) && bytes() >= limit;
+        return (++rows % ROWS_PER_SIZE_CHECK == 0 || grew) && bytes() >= limit;
     }
 
+    /** Without the few rows that are pending. */
     long bytes() {
         long bytes = others == null ? 0 : others.bytes();
         for (ColumnEncoder column : columns) {
@@ -71,6 +77,7 @@ final class RowGroup {
     }
 
     void writeTo(ParquetFileWriter file) throws IOException {
+        release(0, columns.length);
         for (ColumnEncoder column : columns) {
             if (column != null) {
                 column.finish();
@@ -85,16 +92,20 @@ final class RowGroup {
         pages.close();
     }
 
-    /** A keyed table's row is its key, sequence number, kind and value, joined. Each part is read directly. */
+    /**
+     * A keyed table's row is its key, sequence number, kind and value, joined. Each part is read directly. Returns whether
+     * the columns have grown by much.
+     */
     private boolean addFields(InternalRow row, int first) throws IOException {
         if (row instanceof JoinedRow joined) {
-            boolean wrotePage = addFields(joined.row1(), first);
-            return addFields(joined.row2(), first + joined.row1().getFieldCount()) || wrotePage;
+            boolean grew = addFields(joined.row1(), first);
+            return addFields(joined.row2(), first + joined.row1().getFieldCount()) || grew;
         }
         int count = row.getFieldCount();
-        if (row instanceof BinaryRow binary && BinaryRows.isInOneArray(binary)) {
-            return addSlots(binary, first, count);
+        if (row instanceof BinaryRow binary && PendingRows.takes(binary)) {
+            return pendingFor(first, count).add(binary);
         }
+        release(first, count);
         boolean wrotePage = false;
         for (int i = 0; i < count; i++) {
             ColumnEncoder column = columns[first + i];
@@ -105,19 +116,24 @@ final class RowGroup {
         return wrotePage;
     }
 
-    private boolean addSlots(BinaryRow row, int first, int count) throws IOException {
-        byte[] bytes = row.getSegments()[0].getArray();
-        int start = row.getOffset();
-        int slots = start + BinaryRow.calculateBitSetWidthInBytes(row.getFieldCount());
-        boolean wrotePage = false;
-        for (int i = 0; i < count; i++) {
-            ColumnEncoder column = columns[first + i];
-            if (column != null) {
-                wrotePage |= BinaryRows.isNull(bytes, start, i)
-                        ? column.addNull()
-                        : column.add(bytes, start, slots + i * Long.BYTES);
+    private PendingRows pendingFor(int first, int count) throws IOException {
+        PendingRows held = pending[first];
+        if (held == null || held.first != first || held.fields != count) {
+            release(first, count);
+            held = new PendingRows(columns, first, count);
+            Arrays.fill(pending, first, first + count, held);
+        }
+        return held;
+    }
+
+    /** These columns get their pending values, so that values from elsewhere can follow in order. */
+    private void release(int first, int count) throws IOException {
+        for (int i = first; i < first + count; i++) {
+            PendingRows held = pending[i];
+            if (held != null) {
+                held.drain();
+                Arrays.fill(pending, held.first, held.first + held.fields, null);
             }
         }
-        return wrotePage;
     }
 }

@@ -1,15 +1,18 @@
 package dev.lakeferry.sink.internal.row;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.common.Refusal;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.memory.MemorySegment;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes Flink rows in Paimon's binary form, in which they are shuffled and written. Not thread-safe.
@@ -23,6 +26,7 @@ public final class RowEncoder {
     private final StructEncoder encoder;
     private final boolean[] requiredInDelete;
     private final boolean[] required;
+    private final @Nullable BatchEncoder batches;
 
     public RowEncoder(RowType input, TableSchema schema) {
         CoreOptions options = CoreOptions.fromMap(schema.options());
@@ -39,6 +43,21 @@ public final class RowEncoder {
             // Paimon's writer checks the rest once it has read the kind.
             required[i] = kindIsInAColumn ? requiredInDelete[i] : notNull;
         }
+        this.batches = BatchEncoder.of(
+                input,
+                encoder.sources(),
+                schema.fields(),
+                required,
+                OrcTimestamps.of(options).used());
+    }
+
+    /** Hands over each row, valid during the call. False, with nothing done, if these must be encoded one by one. */
+    public <E extends Exception> boolean encode(ColumnarRows rows, ThrowingConsumer<BinaryRow, E> each) throws E {
+        if (batches == null || rows.kind() == org.apache.flink.types.RowKind.DELETE) {
+            return false;
+        }
+        batches.encode(rows, each);
+        return true;
     }
 
     /** The row and its kind, valid until the next call. {@code toBytes()} gives a copy for {@link #decode}. */

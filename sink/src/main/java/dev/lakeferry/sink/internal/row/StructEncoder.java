@@ -4,6 +4,7 @@ import dev.lakeferry.common.Names;
 import dev.lakeferry.common.Refusal;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -45,6 +46,11 @@ final class StructEncoder {
         }
         this.row = new BinaryRow(sources.length);
         this.out = new BinaryRowWriter(row, 64);
+    }
+
+    /** For each field, its position in the input. */
+    int[] sources() {
+        return Stream.of(fields).mapToInt(Field::source).toArray();
     }
 
     BinaryRow encode(RowData in) {

@@ -2,6 +2,7 @@ package dev.lakeferry.sink.internal.row;
 
 import dev.lakeferry.common.Refusal;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.core.memory.MemorySegment;
@@ -106,6 +107,11 @@ final class ValueWriters {
     /** Text has the layout of bytes, so it is copied straight from where it lies. */
     static void writeString(BinaryWriter out, int at, Object value) {
         BinaryStringData text = (BinaryStringData) value;
+        if (text.getBinarySection() == null) {
+            // The JVM encodes a Java string faster than Flink does.
+            writeBytes(out, at, text.toString().getBytes(StandardCharsets.UTF_8));
+            return;
+        }
         MemorySegment[] segments = text.getSegments();
         if (segments.length == 1 && !segments[0].isOffHeap()) {
             out.writeBinary(at, segments[0].getArray(), text.getOffset(), text.getSizeInBytes());

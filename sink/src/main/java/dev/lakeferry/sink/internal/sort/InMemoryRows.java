@@ -105,6 +105,9 @@ final class InMemoryRows {
         private final int[] sizes = new int[LOOK_AHEAD];
         private int next;
 
+        @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
+        private int touched;
+
         @Override
         public @Nullable Block next() {
             if (next == count) {
@@ -117,11 +120,17 @@ final class InMemoryRows {
             return new Block(block.array(), block.position());
         }
 
-        /** Entries lie all over the memory. Reading many sizes in one loop lets their cache misses overlap. */
+        /** Entries lie all over the memory. Touching many in one loop lets their cache misses overlap. */
         private int size(int index) {
             if (index % LOOK_AHEAD == 0) {
-                for (int i = index; i < Math.min(count, index + LOOK_AHEAD); i++) {
-                    sizes[i - index] = SortEntries.size(chunk(addresses[i])[0], offset(addresses[i]));
+                int ahead = Math.min(count - index, LOOK_AHEAD);
+                for (int i = 0; i < ahead; i++) {
+                    sizes[i] = SortEntries.size(chunk(addresses[index + i])[0], offset(addresses[index + i]));
+                }
+                for (int i = 0; i < ahead; i++) {
+                    byte[] chunk = chunk(addresses[index + i])[0].getArray();
+                    int at = offset(addresses[index + i]);
+                    touched += chunk[at + sizes[i] / 3] + chunk[at + sizes[i] / 3 * 2] + chunk[at + sizes[i] - 1];
                 }
             }
             return sizes[index % LOOK_AHEAD];

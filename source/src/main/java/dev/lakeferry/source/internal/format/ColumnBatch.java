@@ -1,6 +1,11 @@
 package dev.lakeferry.source.internal.format;
 
+import dev.lakeferry.common.ColumnarRows;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /** A batch that is held column by column. Its arrays are its own, so nothing has to come back for reuse. */
 final class ColumnBatch implements RowBatch {
@@ -25,6 +30,19 @@ final class ColumnBatch implements RowBatch {
     @Override
     public RowData row(int i) {
         return new ColumnRow(columns, i);
+    }
+
+    @Override
+    public @Nullable ColumnarRows columns(RowKind kind) {
+        List<ColumnarRows.Column> all = new ArrayList<>(columns.length);
+        for (ColumnValues values : columns) {
+            ColumnarRows.Column column = values.column();
+            if (column == null) {
+                return null;
+            }
+            all.add(column);
+        }
+        return new ColumnarRows(kind, size(), all);
     }
 
     @Override

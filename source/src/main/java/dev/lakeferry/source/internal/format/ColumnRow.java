@@ -78,7 +78,7 @@ final class ColumnRow implements RowData {
 
     @Override
     public StringData getString(int pos) {
-        return (StringData) columns[pos].getObject(row);
+        return columns[pos].getString(row);
     }
 
     @Override

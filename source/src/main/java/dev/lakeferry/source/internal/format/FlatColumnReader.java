@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.common.Refusal;
 import java.io.EOFException;
 import java.io.IOException;
@@ -24,6 +25,7 @@ final class FlatColumnReader {
     private final PageReader pages;
     private final int[] scratch;
     private long[] numberDictionary = {};
+    private byte[] dictionaryText = {};
     private @Nullable Object[] bytesDictionary = {};
     private long bytesPerDictionaryValue;
 
@@ -44,12 +46,18 @@ final class FlatColumnReader {
             var entries =
                     new PageValues(column, Encoding.PLAIN, ParquetCodecs.buffer(dictionary.getBytes()), size, null);
             bytesPerDictionaryValue = entries.bytesPerValue();
-            if (type instanceof FlatType.Bytes bytes) {
+            if (type instanceof FlatType.Bytes bytes && !bytes.text()) {
                 bytesDictionary = new Object[size];
                 entries.readBytes(bytes, bytesDictionary, size);
             } else {
                 numberDictionary = new long[size];
                 entries.readNumbers(numberDictionary, size);
+                dictionaryText = entries.array();
+                // Every row may hold the longest, and sync encodes a whole batch at once.
+                for (int i = 0; type instanceof FlatType.Bytes && i < size; i++) {
+                    bytesPerDictionaryValue =
+                            Math.max(bytesPerDictionaryValue, ColumnarRows.length(numberDictionary[i]));
+                }
             }
         }
     }
@@ -77,13 +85,24 @@ final class FlatColumnReader {
                 present += scratch[i];
             }
         }
-        return type instanceof FlatType.Bytes bytes
-                ? readBytes(bytes, selection, nulls, present)
-                : readNumbers((FlatType.Numbers) type, selection, nulls, present);
+        PageValues page = requireNonNull(values);
+        if (type instanceof FlatType.Bytes bytes && !(bytes.text() && page.hasWholeValues())) {
+            return readBytes(bytes, selection, nulls, present);
+        }
+        long[] out = readLongs(selection, nulls, present);
+        if (!(type instanceof FlatType.Numbers numbers)) {
+            return new ColumnValues(out, nulls, page.usesDictionary() ? dictionaryText : page.array());
+        }
+        // Only now, so that a value which Flink cannot hold does no harm in a deleted row.
+        LongUnaryOperator adjust = numbers.adjust();
+        for (int i = 0; adjust != null && i < selection.size(); i++) {
+            out[i] = adjust.applyAsLong(out[i]);
+        }
+        return new ColumnValues(out, nulls, numbers.nanos());
     }
 
-    private ColumnValues readNumbers(FlatType.Numbers numbers, SelectedRows selection, boolean[] nulls, int present)
-            throws IOException {
+    /** It also moves the wanted rows' nulls to the front. */
+    private long[] readLongs(SelectedRows selection, boolean[] nulls, int present) throws IOException {
         long[] out = new long[selection.span()];
         PageValues page = requireNonNull(values);
         if (present > 0 && page.usesDictionary()) {
@@ -105,12 +124,7 @@ final class FlatColumnReader {
                 nulls[i] = nulls[selection.offset(i)];
             }
         }
-        // Only now, so that a value which Flink cannot hold does no harm in a deleted row.
-        LongUnaryOperator adjust = numbers.adjust();
-        for (int i = 0; adjust != null && i < selection.size(); i++) {
-            out[i] = adjust.applyAsLong(out[i]);
-        }
-        return new ColumnValues(out, nulls, numbers.nanos());
+        return out;
     }
 
     private ColumnValues readBytes(FlatType.Bytes bytes, SelectedRows selection, boolean[] nulls, int present)

@@ -32,8 +32,12 @@ sealed interface FlatType {
      */
     record Numbers(@Nullable LongUnaryOperator adjust, boolean nanos, boolean prunable) implements FlatType {}
 
-    /** Values that are stored as bytes, with a way to cut them out of any array that will not change. */
-    record Bytes(Function<byte[], Cutter> cutter, boolean prunable) implements FlatType {}
+    /**
+     * Values that are stored as bytes, with a way to cut them out of any array that will not change.
+     *
+     * @param text whether they are strings, which a {@link ColumnValues} can hold as their places in the array
+     */
+    record Bytes(Function<byte[], Cutter> cutter, boolean text, boolean prunable) implements FlatType {}
 
     /** Makes a Flink value of part of an array. */
     interface Cutter {
@@ -60,10 +64,10 @@ sealed interface FlatType {
             case BINARY -> {
                 boolean text = LogicalTypeAnnotation.stringType().equals(annotation);
                 if (id == Type.TypeID.STRING && (text || bare)) {
-                    yield new Bytes(FlatType::strings, text);
+                    yield new Bytes(FlatType::strings, true, text);
                 }
                 if (id == Type.TypeID.BINARY && text) {
-                    yield new Bytes(FlatType::copies, false);
+                    yield new Bytes(FlatType::copies, false, false);
                 }
                 yield copiedIf(bare && id == Type.TypeID.BINARY);
             }
@@ -115,6 +119,7 @@ sealed interface FlatType {
                 new Bytes(
                         array -> (offset, length) -> FlinkValues.decimal(
                                 new BigDecimal(new BigInteger(array, offset, length), type.scale()), type, column),
+                        false,
                         false);
         };
     }
@@ -132,7 +137,7 @@ sealed interface FlatType {
     }
 
     private static @Nullable FlatType copiedIf(boolean matches) {
-        return matches ? new Bytes(FlatType::copies, true) : null;
+        return matches ? new Bytes(FlatType::copies, false, true) : null;
     }
 
     private static Cutter copies(byte[] array) {

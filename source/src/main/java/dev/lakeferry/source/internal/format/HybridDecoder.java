@@ -1,5 +1,7 @@
 package dev.lakeferry.source.internal.format;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -7,6 +9,8 @@ import org.apache.parquet.io.ParquetDecodingException;
 
 /** Parquet's mix of repeated and bit-packed runs, which holds definition levels and dictionary indexes. */
 final class HybridDecoder {
+    private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private final ByteBuffer data;
     private final int width;
     private int leftInRun;
@@ -75,11 +79,13 @@ final class HybridDecoder {
 
     private void unpack(int[] out, int from, int to) {
         long mask = (1L << width) - 1;
+        byte[] bytes = data.array();
+        int base = data.arrayOffset();
         int lastWholeWord = data.limit() - Long.BYTES;
         long at = bit;
         for (int i = from; i < to; i++, at += width) {
             int index = (int) (at >>> 3);
-            long word = index <= lastWholeWord ? data.getLong(index) : tail(index);
+            long word = index <= lastWholeWord ? (long) WORD.get(bytes, base + index) : tail(index);
             out[i] = (int) ((word >>> (at & 7)) & mask);
         }
         bit = at;

@@ -1,5 +1,6 @@
 package dev.lakeferry.source.internal.format;
 
+import dev.lakeferry.common.ColumnarRows;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,6 +22,7 @@ final class PageValues {
     private final Encoding encoding;
     private final ByteBuffer data;
     private final int count;
+    private int bitsRead;
     private @Nullable HybridDecoder indexes;
     private @Nullable ValuesReader reader;
     private @Nullable ValuesReader readerBefore;
@@ -38,6 +40,15 @@ final class PageValues {
 
     boolean usesDictionary() {
         return encoding.usesDictionary();
+    }
+
+    /** Whether each value lies in one piece in {@link #array}, or in the dictionary's. */
+    boolean hasWholeValues() {
+        return encoding == Encoding.PLAIN || usesDictionary();
+    }
+
+    byte[] array() {
+        return data.array();
     }
 
     /** The mean size of a value once decoded, roughly. */
@@ -65,9 +76,12 @@ final class PageValues {
         indexes.read(out, n);
     }
 
+    /** Of a plain page of strings, this gives their places. */
     void readNumbers(long[] out, int n) throws IOException {
         PrimitiveTypeName type = column.getPrimitiveType().getPrimitiveTypeName();
-        if (encoding != Encoding.PLAIN || type == PrimitiveTypeName.BOOLEAN) {
+        if (type == PrimitiveTypeName.BINARY) {
+            readPlaces(out, n);
+        } else if (encoding != Encoding.PLAIN) {
             ValuesReader values = reader();
             for (int i = 0; i < n; i++) {
                 out[i] = switch (type) {
@@ -78,6 +92,11 @@ final class PageValues {
                     default -> values.readLong();
                 };
             }
+        } else if (type == PrimitiveTypeName.BOOLEAN) {
+            for (int i = 0; i < n; i++) {
+                out[i] = (data.get((bitsRead + i) >>> 3) >>> ((bitsRead + i) & 7)) & 1;
+            }
+            bitsRead += n;
         } else if (type == PrimitiveTypeName.INT32 || type == PrimitiveTypeName.FLOAT) {
             int start = data.position();
             for (int i = 0; i < n; i++) {
@@ -99,7 +118,15 @@ final class PageValues {
             }
             return;
         }
+        long[] places = new long[n];
+        readPlaces(places, n);
         FlatType.Cutter cutter = type.cutter().apply(data.array());
+        for (int i = 0; i < n; i++) {
+            out[i] = cutter.cut(ColumnarRows.offset(places[i]), ColumnarRows.length(places[i]));
+        }
+    }
+
+    private void readPlaces(long[] out, int n) {
         boolean fixed = column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
         int base = data.arrayOffset();
         int at = data.position();
@@ -109,7 +136,7 @@ final class PageValues {
             if (length < 0 || length > data.limit() - at) {
                 throw new ParquetDecodingException("A value of %s runs past its page.".formatted(column));
             }
-            out[i] = cutter.cut(base + at, length);
+            out[i] = ColumnarRows.place(base + at, length);
             at += length;
         }
         data.position(at);

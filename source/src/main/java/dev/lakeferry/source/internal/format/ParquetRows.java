@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -103,9 +102,7 @@ final class ParquetRows implements FileRows {
                 columns[flats.get(i).position()] = flatReaders.get(i).read(selection);
             }
             for (Constant constant : constants) {
-                @Nullable Object[] values = new Object[selection.size()];
-                Arrays.fill(values, constant.value());
-                columns[constant.position()] = new ColumnValues(values);
+                columns[constant.position()] = ColumnValues.constant(constant.value(), selection.size());
             }
             position += selection.span();
             if (selection.size() > 0) {

@@ -27,4 +27,15 @@ public interface RowPositions {
     boolean containsAll(long from, long to);
 
     boolean containsAny(long from, long to);
+
+    /** Notes how far from {@code from} each position in the range is, in order, and returns their number. */
+    default int offsets(long from, long to, int[] into) {
+        int size = 0;
+        for (long position = from; position < to; position++) {
+            if (contains(position)) {
+                into[size++] = (int) (position - from);
+            }
+        }
+        return size;
+    }
 }

@@ -26,13 +26,7 @@ final class SelectedRows {
             return new SelectedRows(first, span, EVERY_ROW, 0);
         }
         int[] offsets = new int[span];
-        int size = 0;
-        for (int offset = 0; offset < span; offset++) {
-            if (wanted.contains(first + offset)) {
-                offsets[size++] = offset;
-            }
-        }
-        return new SelectedRows(first, span, offsets, size);
+        return new SelectedRows(first, span, offsets, wanted.offsets(first, first + span, offsets));
     }
 
     /** The run up to and including its {@code count}th wanted row. */

@@ -1,6 +1,8 @@
 package dev.lakeferry.source.internal.rows;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.common.Refusal;
+import dev.lakeferry.source.internal.format.RowBatch;
 import dev.lakeferry.source.model.ChangeMode;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.FileTask.Side;
@@ -64,8 +66,30 @@ final class RowKindMapper {
                                         read.output().columns().get(index).name()));
             }
         }
-        boolean replaces = side == Side.ADDED && read.mode() == ChangeMode.UPSERTS;
-        row.setRowKind(side.removes() ? RowKind.DELETE : replaces ? RowKind.UPDATE_AFTER : RowKind.INSERT);
+        row.setRowKind(kind(side));
         return row;
+    }
+
+    /** Null unless {@link #map} would only give each of these rows its kind. */
+    @Nullable
+    ColumnarRows map(RowBatch batch, FileTask task) {
+        ColumnarRows rows = task.side().removes() ? null : batch.columns(kind(task.side()));
+        if (rows == null) {
+            return null;
+        }
+        for (int index : keyIndexes) {
+            boolean[] nulls = rows.columns().get(index).nulls();
+            for (int i = 0; i < rows.size(); i++) {
+                if (nulls[i]) {
+                    return null;
+                }
+            }
+        }
+        return rows;
+    }
+
+    private RowKind kind(Side side) {
+        boolean replaces = side == Side.ADDED && read.mode() == ChangeMode.UPSERTS;
+        return side.removes() ? RowKind.DELETE : replaces ? RowKind.UPDATE_AFTER : RowKind.INSERT;
     }
 }

@@ -37,6 +37,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -176,6 +177,17 @@ public final class TableFiles {
         public boolean containsAny(long from, long to) {
             long next = from > Integer.MAX_VALUE ? -1 : bitmap.nextValue((int) from);
             return next >= 0 && next < to;
+        }
+
+        @Override
+        public int offsets(long from, long to, int[] into) {
+            PeekableIntIterator positions = bitmap.getIntIterator();
+            positions.advanceIfNeeded(Math.toIntExact(from));
+            int size = 0;
+            while (positions.hasNext() && positions.peekNext() < to) {
+                into[size++] = (int) (positions.next() - from);
+            }
+            return size;
         }
     }
 }

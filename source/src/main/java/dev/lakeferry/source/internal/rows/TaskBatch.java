@@ -2,6 +2,7 @@ package dev.lakeferry.source.internal.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.source.internal.format.RowBatch;
 import dev.lakeferry.source.model.FileTask;
 import org.apache.flink.annotation.Internal;
@@ -38,6 +39,11 @@ public final class TaskBatch {
             }
         }
         return false;
+    }
+
+    /** All the rows at once, in place of {@link #advance}; null if they must be taken one by one. */
+    public @Nullable ColumnarRows columns() {
+        return next == 0 ? kinds.map(batch, task) : null;
     }
 
     /** The current row, with its kind. It is valid until {@link #advance}. */

@@ -45,7 +45,7 @@ final class ReaderTable implements Closeable {
         return source;
     }
 
-    /** For the rows that are routed, which are encoded on the task's thread. */
+    /** For the rows that are routed. */
     TargetEncoder encoder() {
         if (encoder == null) {
             encoder = new TargetEncoder(step.read(), step.schema());

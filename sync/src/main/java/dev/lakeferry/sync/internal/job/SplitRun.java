@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.table.data.RowData;
-import org.apache.paimon.utils.LazyField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,9 +36,7 @@ final class SplitRun implements SplitBatches<StepRecord> {
     private @Nullable SplitBatches<RowData> rows;
     private int nextFile;
     private boolean ended;
-    // Rows are encoded and counted on the task's thread, behind the fetcher.
     private long routedRows;
-    private volatile Signal.@Nullable Failed failed;
 
     SplitRun(SyncSplit split, ReaderTable table, boolean begins) {
         this.split = split;
@@ -64,24 +61,22 @@ final class SplitRun implements SplitBatches<StepRecord> {
             return batch(StepRecord.to(step.receivers(), step.id(), step));
         }
         try {
-            Batch<StepRecord> work = failed != null || split.files() == null
-                    ? null
-                    : step.routed() ? nextRows(split.files()) : nextGroup(split.files());
-            if (work != null) {
-                return work;
-            }
+            Batch<StepRecord> work =
+                    split.files() == null ? null : step.routed() ? nextRows(split.files()) : nextGroup(split.files());
+            return work != null ? work : end(ending());
         } catch (Exception e) {
             if (table.source().cancelled()) {
                 throw new CancellationException();
             }
-            failed = Signal.Failed.of(step, e);
+            return end(List.of(result(Signal.Failed.of(step, e))));
         } catch (LinkageError e) {
-            failed = Signal.Failed.of(step, FailureClassifier.missingClass(e));
+            return end(List.of(result(Signal.Failed.of(step, FailureClassifier.missingClass(e)))));
         }
+    }
+
+    private Batch<StepRecord> end(List<StepRecord> last) {
         ended = true;
-        boolean unmapped = table.source().sawUnmappedFile();
-        var last = new LazyField<>(() -> batch(ending(unmapped)));
-        return () -> last.get().next();
+        return batch(last);
     }
 
     private @Nullable Batch<StepRecord> nextGroup(IcebergSplit files) throws Exception {
@@ -110,45 +105,29 @@ final class SplitRun implements SplitBatches<StepRecord> {
         }
         TargetEncoder encoder = table.encoder();
         Partitioner<WriterInput> channels = RowRouter.toNextTask(step.schema());
-        int receivers = step.receivers();
-        var record = new StepRecord(step.id(), new WriterInput(), 0);
-        return new Batch<>() {
-            @Override
-            public @Nullable StepRecord next() {
-                try {
-                    RowData row = batch.next();
-                    if (row == null) {
-                        return null;
-                    }
-                    record.input = encoder.route(row);
-                    record.channel = channels.partition(record.input, receivers);
-                    routedRows++;
-                    return record;
-                } catch (RuntimeException e) {
-                    failed = failed == null ? Signal.Failed.of(step, e) : failed;
-                    return null;
-                }
+        var filling = new RowBlock[step.receivers()];
+        List<StepRecord> records = new ArrayList<>();
+        encoder.encode(batch, row -> {
+            WriterInput input = encoder.route(row);
+            int channel = channels.partition(input, filling.length);
+            if (filling[channel] == null || !filling[channel].hasRoomFor(input)) {
+                filling[channel] = new RowBlock(input);
+                records.add(new StepRecord(step.id(), filling[channel], channel));
             }
-
-            @Override
-            public void recycle() {
-                batch.recycle();
-            }
-        };
+            filling[channel].add(input);
+            routedRows++;
+        });
+        return batch(records);
     }
 
-    /** On the task's thread, after the last row. */
-    private List<StepRecord> ending(boolean unmapped) {
-        Signal.Failed failure = failed;
-        if (failure != null) {
-            return List.of(result(failure));
-        }
+    private List<StepRecord> ending() {
         List<StepRecord> records = new ArrayList<>();
         if (split.files() != null) {
             long decoded = step.routed()
                     ? split.files().tasks().stream().mapToLong(FileTask::length).sum()
                     : 0;
-            records.add(result(new Signal.Read(routedRows, 0, 0, decoded, unmapped)));
+            records.add(result(
+                    new Signal.Read(routedRows, 0, 0, decoded, table.source().sawUnmappedFile())));
         }
         if (!split.work().dropped().isEmpty()) {
             records.add(result(new FileChanges().drop(split.work().dropped())));

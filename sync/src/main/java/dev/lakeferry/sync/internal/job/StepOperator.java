@@ -85,7 +85,7 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
                 start(next);
             }
         } else if (step != null) {
-            accept(step, record.input);
+            accept(step, record);
         }
     }
 
@@ -99,7 +99,8 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
         }
     }
 
-    private void accept(Running step, WriterInput input) throws Exception {
+    private void accept(Running step, StepRecord record) throws Exception {
+        WriterInput input = record.input;
         if (input.signal instanceof Signal.Failed failure) {
             forget(step.step.id());
             failed(step.step, failure);
@@ -111,7 +112,11 @@ abstract class StepOperator extends AbstractStreamOperator<StepRecord>
             }
         } else {
             try {
-                step.task.accept(input);
+                if (record.rows != null) {
+                    record.rows.handTo(step.task);
+                } else {
+                    step.task.accept(input);
+                }
             } catch (Exception e) {
                 fail(step.step, e);
             } catch (LinkageError e) {

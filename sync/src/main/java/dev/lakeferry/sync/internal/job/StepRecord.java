@@ -12,13 +12,18 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.jspecify.annotations.Nullable;
 
-/** What travels between the operators of sync: a row or a signal, and the step that it belongs to. Rows reuse one object. */
+/** What travels between the operators of sync: rows or a signal, and the step that they belong to. */
 final class StepRecord {
     static final TypeInformation<StepRecord> TYPE = new SerializerType<>(StepRecord.class, new Serializer());
 
     final int step;
+    /** A signal, or a row from an assigner, which reuses this object. It means nothing beside {@link #rows}. */
     WriterInput input;
+    /** From a reader. */
+    @Nullable
+    RowBlock rows;
     /** The receiver, modulo their number. It does not cross the network. */
     int channel;
 
@@ -26,6 +31,11 @@ final class StepRecord {
         this.step = step;
         this.input = input;
         this.channel = channel;
+    }
+
+    StepRecord(int step, RowBlock rows, int channel) {
+        this(step, new WriterInput(), channel);
+        this.rows = rows;
     }
 
     /** The signal for so many receivers. The first depends on the step, so that steps with one spread over the tasks. */
@@ -44,12 +54,20 @@ final class StepRecord {
         @Override
         public void serialize(StepRecord record, DataOutputView out) throws IOException {
             out.writeInt(record.step);
-            INPUTS.serialize(record.input, out);
+            out.writeBoolean(record.rows != null);
+            if (record.rows != null) {
+                record.rows.writeTo(out);
+            } else {
+                INPUTS.serialize(record.input, out);
+            }
         }
 
         @Override
         public StepRecord deserialize(DataInputView in) throws IOException {
-            return new StepRecord(in.readInt(), INPUTS.deserialize(in), 0);
+            int step = in.readInt();
+            return in.readBoolean()
+                    ? new StepRecord(step, RowBlock.readFrom(in), 0)
+                    : new StepRecord(step, INPUTS.deserialize(in), 0);
         }
 
         @Override

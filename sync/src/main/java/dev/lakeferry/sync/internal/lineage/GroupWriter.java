@@ -142,10 +142,7 @@ public final class GroupWriter {
         try (rows;
                 var writers = new BucketWriters(named, attempt.id(), WriteMode.OVERWRITE, spillFolders)) {
             for (SplitBatches.Batch<RowData> batch = rows.next(); batch != null; batch = rows.next()) {
-                for (RowData row = batch.next(); row != null; row = batch.next()) {
-                    writers.write(encoder.encode(row), BucketMode.UNAWARE_BUCKET);
-                }
-                batch.recycle();
+                encoder.encode(batch, row -> writers.write(row, BucketMode.UNAWARE_BUCKET));
                 if (reads.cancelled()) {
                     throw new CancellationException();
                 }

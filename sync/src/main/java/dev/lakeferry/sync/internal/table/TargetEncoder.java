@@ -2,8 +2,10 @@ package dev.lakeferry.sync.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.WriterInput;
+import dev.lakeferry.source.engine.SplitBatches;
 import dev.lakeferry.source.model.ReadSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +17,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.schema.TableSchema;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +46,21 @@ public final class TargetEncoder {
         this.derived = new GenericRowData(derivations.size());
     }
 
-    /** See {@link RowRouter#route}. */
-    public WriterInput route(RowData row) {
-        return router.route(whole(row));
+    /** Hands over each row of the batch, valid during the call, and recycles the batch. */
+    public <E extends Exception> void encode(SplitBatches.Batch<RowData> batch, ThrowingConsumer<BinaryRow, E> each)
+            throws E {
+        ColumnarRows columns = derivations.isEmpty() ? batch.columns() : null;
+        if (columns == null || !router.encode(columns, each)) {
+            for (RowData row = batch.next(); row != null; row = batch.next()) {
+                each.accept(encode(row));
+            }
+        }
+        batch.recycle();
+    }
+
+    /** See {@link RowRouter#routeEncoded}. */
+    public WriterInput route(BinaryRow encoded) {
+        return router.routeEncoded(encoded);
     }
 
     /** The result is valid until the next call. */

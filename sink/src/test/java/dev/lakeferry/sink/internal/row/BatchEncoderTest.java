@@ -1,0 +1,159 @@
+package dev.lakeferry.sink.internal.row;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lakeferry.common.ColumnarRows;
+import dev.lakeferry.sink.engine.PaimonColumns;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.DateType;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.DoubleType;
+import org.apache.flink.table.types.logical.FloatType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LocalZonedTimestampType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.types.RowKind;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.schema.TableSchema;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A batch of columns must give the very bytes that its rows give one by one. */
+class BatchEncoderTest {
+    private static final List<LogicalType> TYPES = List.of(
+            new BooleanType(),
+            new IntType(),
+            new DateType(),
+            new BigIntType(),
+            new FloatType(),
+            new DoubleType(),
+            new DecimalType(18, 2),
+            new TimestampType(6),
+            new LocalZonedTimestampType(6),
+            VarCharType.STRING_TYPE);
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    void columnsGiveTheBytesOfTheirRows(int seed) {
+        var random = new Random(seed);
+        // Past 56 fields, the null bits take a second word.
+        LogicalType[] types = random.ints(1 + random.nextInt(seed * 10), 0, TYPES.size())
+                .mapToObj(TYPES::get)
+                .toArray(LogicalType[]::new);
+        RowType input = RowType.of(
+                types, IntStream.range(0, types.length).mapToObj(i -> "c" + i).toArray(String[]::new));
+        List<RowType.RowField> shuffled = new ArrayList<>(input.getFields());
+        Collections.shuffle(shuffled, random);
+        var encoder = new RowEncoder(input, table(new RowType(shuffled), Map.of()));
+
+        for (int size : List.of(300, 1, 129)) {
+            List<GenericRowData> rows = Stream.generate(() -> new GenericRowData(RowKind.UPDATE_AFTER, types.length))
+                    .limit(size)
+                    .toList();
+            List<ColumnarRows.Column> columns = IntStream.range(0, types.length)
+                    .mapToObj(field -> fill(rows, field, types[field], random))
+                    .toList();
+            List<BinaryRow> encoded = new ArrayList<>();
+            assertThat(encoder.encode(
+                            new ColumnarRows(RowKind.UPDATE_AFTER, size, columns), row -> encoded.add(row.copy())))
+                    .isTrue();
+            assertThat(encoded)
+                    .isEqualTo(
+                            rows.stream().map(row -> encoder.encode(row).copy()).toList());
+        }
+    }
+
+    @Test
+    void aNullForANotNullColumnIsRefusedByName() {
+        RowType input = one(new IntType());
+        var encoder = new RowEncoder(input, table(one(new IntType(false)), Map.of()));
+        assertThatThrownBy(() -> encoder.encode(oneValue(true), row -> {})).hasMessageContaining("NOT NULL column 'c'");
+    }
+
+    @Test
+    void valuesThatNeedAConversionOrACheckAreLeftToTheRowEncoder() {
+        assertThat(takes(new DecimalType(9, 2), new DecimalType(12, 2), Map.of()))
+                .isTrue();
+        assertThat(takes(new DecimalType(9, 2), new DecimalType(12, 3), Map.of()))
+                .isFalse();
+        assertThat(takes(new DecimalType(9, 2), new DecimalType(20, 2), Map.of()))
+                .isFalse();
+        assertThat(takes(new FloatType(), new DoubleType(), Map.of())).isFalse();
+        assertThat(takes(new TimestampType(3), new TimestampType(3), Map.of())).isFalse();
+        assertThat(takes(new TimestampType(6), new TimestampType(6), Map.of("file.format", "orc")))
+                .isFalse();
+    }
+
+    private static boolean takes(LogicalType from, LogicalType to, Map<String, String> options) {
+        return new RowEncoder(one(from), table(one(to), options)).encode(oneValue(false), row -> {});
+    }
+
+    private static RowType one(LogicalType type) {
+        return RowType.of(new LogicalType[] {type}, new String[] {"c"});
+    }
+
+    private static ColumnarRows oneValue(boolean isNull) {
+        return new ColumnarRows(
+                RowKind.INSERT, 1, List.of(new ColumnarRows.Column(new long[1], new boolean[] {isNull}, new byte[0])));
+    }
+
+    private static TableSchema table(RowType type, Map<String, String> options) {
+        return TableSchema.create(
+                0, new Schema(PaimonColumns.rowType(type).getFields(), List.of(), List.of(), options, null));
+    }
+
+    /** Gives the rows random values of one field, and returns them as a column. */
+    private static ColumnarRows.Column fill(List<GenericRowData> rows, int field, LogicalType type, Random random) {
+        byte[] text = new byte[100];
+        random.nextBytes(text);
+        long[] values = new long[rows.size()];
+        boolean[] nulls = new boolean[rows.size()];
+        for (int i = 0; i < values.length; i++) {
+            long number = random.nextLong() >> (5 + random.nextInt(58));
+            int length = random.nextInt(20);
+            int offset = text.length - length - random.nextInt(10);
+            values[i] = switch (type.getTypeRoot()) {
+                case BOOLEAN -> number & 1;
+                case INTEGER, DATE -> (int) number;
+                case FLOAT -> Float.floatToRawIntBits((float) number);
+                case DOUBLE -> Double.doubleToRawLongBits((double) number);
+                case VARCHAR -> ColumnarRows.place(offset, length);
+                default -> number;
+            };
+            Object value =
+                    switch (type.getTypeRoot()) {
+                        case BOOLEAN -> values[i] == 1;
+                        case INTEGER, DATE -> Integer.valueOf((int) number);
+                        case BIGINT -> Long.valueOf(number);
+                        case FLOAT -> Float.valueOf((float) number);
+                        case DOUBLE -> Double.valueOf((double) number);
+                        case DECIMAL -> DecimalData.fromUnscaledLong(number, 18, 2);
+                        case VARCHAR -> StringData.fromBytes(text, offset, length);
+                        default -> TimestampData.fromInstant(Instant.EPOCH.plus(number, ChronoUnit.MICROS));
+                    };
+            nulls[i] = random.nextInt(4) == 0;
+            rows.get(i).setField(field, nulls[i] ? null : value);
+        }
+        return new ColumnarRows.Column(values, nulls, text);
+    }
+}
