@@ -127,6 +127,24 @@
   </build>
 
   <profiles>
+    <!-- A peer for one benchmark, which no other build has to download. -->
+    <profile>
+      <id>duckdb</id>
+      <activation>
+        <property>
+          <name>test</name>
+          <value>DuckDbBenchmark</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+          <version>1.5.6.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>deployment</id>
       <properties>

@@ -2,8 +2,10 @@ package dev.lakeferry.sync;
 
 import dev.lakeferry.sync.internal.job.JobCounters;
 import dev.lakeferry.sync.internal.job.SyncTopology;
+import dev.lakeferry.sync.internal.plan.CaughtUp;
 import dev.lakeferry.sync.internal.plan.FailureClassifier;
 import dev.lakeferry.sync.internal.plan.JobTables;
+import dev.lakeferry.sync.internal.step.TableProgress;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.TableDiscovery;
 import java.io.IOException;
@@ -65,11 +67,18 @@ public final class SyncJob implements AutoCloseable {
     private final boolean embedded;
     private final boolean attached;
 
-    SyncJob(SyncContext sync, StreamExecutionEnvironment env) throws Exception {
-        this(
-                new JobTables.One(sync),
+    /** Submits a job that syncs one table. */
+    static SyncJob ofTable(SyncContext sync, StreamExecutionEnvironment env) throws Exception {
+        var table = new JobTables.One(sync);
+        TableProgress idle = maySkip(table, env) ? CaughtUp.check(sync, env.getParallelism()) : null;
+        if (idle != null) {
+            return new SyncJob(table, env, SkippedJob.of(List.of(idle)));
+        }
+        SyncTopology.build(env, sync);
+        return new SyncJob(
+                table,
                 env,
-                "lakeferry sync into " + sync.request().target());
+                env.executeAsync("lakeferry sync into " + sync.request().target()));
     }
 
     /** Submits a job that syncs all the tables that are listed. */
@@ -84,13 +93,23 @@ public final class SyncJob implements AutoCloseable {
                 once ? SyncTopology.defaultsForOnce(FlinkEnvironments.isEmbedded()) : SyncTopology.defaults();
         StreamExecutionEnvironment env = FlinkEnvironments.create(defaults, flink, parallelism);
         var tables = new JobTables.Many(SyncContext.newRun(), once, discovery, interval);
+        SyncTopology.check(env);
+        SkippedJob idle = maySkip(tables, env) ? SkippedJob.ifCaughtUp(discovery.list(), env.getParallelism()) : null;
+        if (idle != null) {
+            return new SyncJob(tables, env, idle);
+        }
         SyncTopology.build(env, tables);
-        return new SyncJob(tables, env, "lakeferry sync");
+        return new SyncJob(tables, env, env.executeAsync("lakeferry sync"));
     }
 
-    private SyncJob(JobTables tables, StreamExecutionEnvironment env, String name) throws Exception {
+    /** Flink's client reports a program that submits no job as an error. */
+    private static boolean maySkip(JobTables tables, StreamExecutionEnvironment env) {
+        return tables.once() && env instanceof LocalStreamEnvironment;
+    }
+
+    private SyncJob(JobTables tables, StreamExecutionEnvironment env, JobClient client) {
         this.tables = tables;
-        this.client = env.executeAsync(name);
+        this.client = client;
         this.embedded = env instanceof LocalStreamEnvironment;
         this.attached = embedded || env.getConfiguration().get(DeploymentOptions.ATTACHED);
         this.result = client.getJobExecutionResult();
@@ -129,7 +148,7 @@ public final class SyncJob implements AutoCloseable {
         return end;
     }
 
-    /** Flink's handle on the job. */
+    /** Flink's handle on the job. A run in this process that has nothing to do starts no Flink, and its job has finished. */
     public JobClient client() {
         return client;
     }

@@ -170,8 +170,7 @@ public final class TableSync {
                     : run.start() == SyncRequest.Start.RECREATE
                             ? Recreation.prepare(run, env.getParallelism())
                             : SyncSetup.prepare(run, env.getParallelism());
-            SyncTopology.build(env, sync);
-            return new SyncJob(sync, env);
+            return SyncJob.ofTable(sync, env);
         });
     }
 

@@ -5,9 +5,12 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.job.JobCounters;
 import dev.lakeferry.sync.internal.plan.FailureClassifier;
+import dev.lakeferry.sync.internal.step.TableProgress;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -29,6 +32,8 @@ final class TableWatch implements AutoCloseable {
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("lakeferry-status"));
     private @Nullable Future<SyncStatus> looking;
     private @Nullable OpenTable target;
+    private @Nullable SyncStatus last;
+    private long staleAt = System.nanoTime();
 
     TableWatch(SyncContext sync) {
         this.sync = sync;
@@ -55,7 +60,7 @@ final class TableWatch implements AutoCloseable {
 
     SyncJob.Progress look(JobCounters.Values counts, @Nullable String notice) throws InterruptedException {
         if (looking == null) {
-            looking = looker.submit(() -> StatusCheck.of(sync.request(), source, target()));
+            looking = looker.submit(() -> status(counts.tables()));
         }
         SyncStatus status = null;
         String failure;
@@ -70,6 +75,24 @@ final class TableWatch implements AutoCloseable {
             failure = Failures.line(sync.request().hideSecrets(e));
         }
         return new SyncJob.Progress(counts.rows(), status, failure, notice, TableReport.of(counts.tables()));
+    }
+
+    /** On the looker's thread. While the job sees no change either, an "up to date" stands for a while. */
+    private SyncStatus status(List<TableProgress> reported) throws IOException {
+        SyncStatus known = last;
+        if (known != null
+                && known.upToDate()
+                && System.nanoTime() - staleAt < 0
+                && reported.size() == 1
+                && reported.get(0).state() == TableProgress.State.UP_TO_DATE
+                && Objects.equals(reported.get(0).snapshot(), known.targetSnapshot())) {
+            return known;
+        }
+        last = null;
+        staleAt = System.nanoTime()
+                + sync.request().policy().quietSpan(target().table()).toNanos();
+        last = StatusCheck.of(sync.request(), source, target());
+        return last;
     }
 
     private synchronized OpenTable target() throws IOException {

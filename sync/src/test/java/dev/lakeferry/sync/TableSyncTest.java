@@ -15,10 +15,12 @@ import java.util.Random;
 import java.util.concurrent.CancellationException;
 import java.util.function.ToLongFunction;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,6 +57,33 @@ class TableSyncTest {
         assertThat(sync.catchUp().await())
                 .extracting(SyncResult::rows, SyncResult::sourceSnapshot, SyncResult::note)
                 .containsExactly(1L, source.head(), null);
+    }
+
+    @Test
+    void aRunWithNothingToDoStartsNoFlink() throws Exception {
+        var source = TestTable.orders(folder.resolve("lake/shop/orders"));
+        source.append(0, 10);
+        // No Flink can start with this.
+        var broken = new Configuration().set(RestOptions.BIND_PORT, "none");
+        TableSync.Builder one = TableSync.between(source.location(), folder + "/copy/shop.db/orders");
+        WarehouseSync all = WarehouseSync.between(folder + "/lake", folder + "/copy")
+                .tables("*")
+                .flinkSettings(broken)
+                .build();
+        one.parallelism(1).build().catchUp().await();
+        TableSync alone = one.flinkSettings(broken).build();
+
+        assertThat(alone.catchUp().await())
+                .extracting(SyncResult::rows, SyncResult::sourceSnapshot)
+                .containsExactly(0L, source.head());
+        assertThat(all.catchUp().await().tables())
+                .containsExactly(new TableReport(
+                        "shop.orders", TableReport.State.UP_TO_DATE, source.head(), null, null, null, null));
+
+        TestTable.orders(folder.resolve("lake/shop/new"));
+        assertThatThrownBy(all::catchUp).hasStackTraceContaining("Invalid port range");
+        source.table().updateSchema().addColumn("more", Types.LongType.get()).commit();
+        assertThatThrownBy(alone::catchUp).hasStackTraceContaining("Invalid port range");
     }
 
     @Test

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakeferry.it.bench.Contender.Job;
 import dev.lakeferry.it.bench.Result.Run;
-import dev.lakeferry.it.peer.Peer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,8 +24,7 @@ final class Commands {
 
     static Result compare(Work work, Source source, Path folder) throws Exception {
         var commands = new Commands(folder, work.keyed());
-        // The launcher builds its jar if that is missing or old.
-        commands.launch(Sources.generate(folder.resolve("tiny"), work.shape(), 1_000, 1));
+        Launcher.warmUp(folder);
         List<Run> ours = new ArrayList<>();
         List<Run> stock = new ArrayList<>();
         for (int round = 0; round < Settings.COMMANDS; round++) {
@@ -40,11 +38,7 @@ final class Commands {
     }
 
     private Run launch(Source source) throws Exception {
-        var launcher = new ProcessBuilder(Peer.ROOT.resolve("lakeferry").toString()).redirectErrorStream(true);
-        launcher.command().addAll(List.of(Ours.sync("--once", source.table().location(), target)));
-        launcher.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        launcher.environment().put("LAKEFERRY_JAVA_OPTS", String.join(" ", Fork.JVM) + " -Djava.io.tmpdir=" + folder);
-        return time(launcher, source, false);
+        return time(Launcher.of(folder, "2g", Ours.sync("--once", source.table().location(), target)), source, false);
     }
 
     /** CPU time and memory are the last that were seen, at most 50 ms before the end. */

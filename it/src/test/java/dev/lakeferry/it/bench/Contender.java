@@ -5,6 +5,7 @@ import java.lang.management.RuntimeMXBean;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Scanner;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -51,6 +52,14 @@ public abstract class Contender {
         boolean writes() {
             return this != READ && this != SQL_SCAN;
         }
+    }
+
+    /** The catalog or file settings of the side {@code from} or {@code to}. Only tables on an object store have any. */
+    protected static Map<String, String> settings(String side) {
+        String prefix = "bench." + side + ".";
+        return System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith(prefix))
+                .collect(Collectors.toMap(name -> name.substring(prefix.length()), System::getProperty));
     }
 
     /** The options of {@code CREATE CATALOG} for a Hadoop catalog, but for its warehouse. */

@@ -19,15 +19,22 @@ final class Fork implements AutoCloseable {
 
     /** The JVM starts with the first request. */
     Fork(PeerRun program, Path folder) throws IOException {
-        builder = builder(program, folder);
+        this(builder(program, folder));
+    }
+
+    Fork(ProcessBuilder builder) {
+        this.builder = builder;
     }
 
     static PeerRun onOurClasspath(Class<?> main) {
         return new PeerRun(System.getProperty("java.class.path"), main.getName());
     }
 
-    static PeerRun stock() {
-        return Peer.FLINK_2_2.program("StockContender", Peer.ROOT.resolve("it/target/test-classes"));
+    static PeerRun stock(Path... jars) {
+        return Peer.FLINK_2_2.program(
+                "StockContender",
+                Stream.concat(Stream.of(Peer.ROOT.resolve("it/target/test-classes")), Stream.of(jars))
+                        .toArray(Path[]::new));
     }
 
     static ProcessBuilder builder(PeerRun program, Path folder) throws IOException {

@@ -1,16 +1,17 @@
 package dev.lakeferry.it.bench;
 
 import dev.lakeferry.app.cli.Lakeferry;
+import dev.lakeferry.it.catalog.Copies;
 import dev.lakeferry.sink.PaimonSink;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.source.IcebergSource;
 import dev.lakeferry.source.IcebergTable;
+import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.ArrayUtils;
 
 /** Lakeferry's side of the benchmark. */
 public final class Ours extends Contender {
@@ -35,9 +36,14 @@ public final class Ours extends Contender {
     @Override
     protected void mirror(String source, String target) throws Exception {
         TestStreamEnvironment.setAsContext(cluster(), PARALLELISM);
-        String[] attached =
-                ArrayUtils.concat(sync("--once", source, target), new String[] {"-Dexecution.attached=true"});
-        if (Lakeferry.commandLine(false).execute(attached) != 0) {
+        List<String> command = Copies.words(
+                "sync",
+                "--once",
+                "--parallelism=" + PARALLELISM,
+                "-Dexecution.attached=true",
+                Copies.flags("from", source, settings("from")),
+                Copies.flags("to", target, settings("to")));
+        if (Lakeferry.commandLine(false).execute(command.toArray(String[]::new)) != 0) {
             throw new IllegalStateException("The sync failed.");
         }
     }

@@ -1,7 +1,10 @@
 package dev.lakeferry.it.bench;
 
 import dev.lakeferry.it.peer.Peer;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -31,4 +34,14 @@ final class Settings {
             .map(Path::normalize);
 
     private Settings() {}
+
+    /** Prints the results of a benchmark of its own, and keeps them in a file of this name. */
+    static void publish(String name, List<String> lines) throws IOException {
+        lines.forEach(System.out::println);
+        Files.write(Files.createDirectories(OUT).resolve(name + ".md"), lines);
+    }
+
+    static Sources sources(Path folder) {
+        return new Sources(TABLES.orElse(folder.resolve("tables")));
+    }
 }

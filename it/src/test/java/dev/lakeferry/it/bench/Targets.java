@@ -34,16 +34,17 @@ final class Targets {
 
     /** The options are for a table with no key. */
     static void create(Path folder, Source source, boolean keyed, Map<String, String> options) {
-        PaimonTables.create(
-                folder,
-                new org.apache.paimon.schema.Schema(
-                        PaimonColumns.rowType(FlinkTypes.rowType(
-                                        source.table().table().schema(), TimeMapping.MILLIS))
-                                .getFields(),
-                        List.of(),
-                        keyed ? List.of("id") : List.of(),
-                        keyed ? Map.of("bucket", "4") : options,
-                        null));
+        PaimonTables.create(folder, schema(source, keyed, options));
+    }
+
+    static org.apache.paimon.schema.Schema schema(Source source, boolean keyed, Map<String, String> options) {
+        return new org.apache.paimon.schema.Schema(
+                PaimonColumns.rowType(FlinkTypes.rowType(source.table().table().schema(), TimeMapping.MILLIS))
+                        .getFields(),
+                List.of(),
+                keyed ? List.of("id") : List.of(),
+                keyed ? Map.of("bucket", "4") : options,
+                null);
     }
 
     /** Holds the table against the source's checksum, deletes it, and returns the size that its live files had. */
@@ -62,7 +63,7 @@ final class Targets {
     }
 
     /** By Paimon's own reader, with splits small enough to keep all cores busy. */
-    private static long checksum(FileStoreTable table, Shape shape) {
+    static long checksum(FileStoreTable table, Shape shape) {
         InternalRow.FieldGetter[] getters =
                 InternalRowUtils.createFieldGetters(table.rowType().getFieldTypes());
         var read = table.copy(Map.of("source.split.target-size", "16mb")).newReadBuilder();

@@ -2,7 +2,6 @@ package dev.lakeferry.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakeferry.it.peer.Peer;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.testing.FastLocalFileSystem;
 import dev.lakeferry.source.testing.TestTable;
@@ -46,7 +45,7 @@ class WarehouseBenchmark {
     void buildTheJar() throws Exception {
         template = TestTable.orders(folder.resolve("template"));
         template.append(0, ROWS);
-        awaitSuccess(launch("1g", "--version"));
+        Launcher.warmUp(folder);
     }
 
     @Test
@@ -207,13 +206,7 @@ class WarehouseBenchmark {
     }
 
     private Process launch(String heap, String... arguments) throws IOException {
-        var launcher = new ProcessBuilder(Peer.ROOT.resolve("lakeferry").toString())
-                .redirectErrorStream(true)
-                .redirectOutput(log().toFile());
-        launcher.command().addAll(List.of(arguments));
-        launcher.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        launcher.environment().put("LAKEFERRY_JAVA_OPTS", "-Xmx" + heap + " -XX:+UseG1GC -Djava.io.tmpdir=" + folder);
-        return Fork.start(launcher);
+        return Fork.start(Launcher.of(folder, heap, arguments).redirectOutput(log().toFile()));
     }
 
     private void awaitSuccess(Process process) throws Exception {

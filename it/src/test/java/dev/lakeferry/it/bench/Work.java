@@ -71,16 +71,22 @@ record Work(
     static List<Work> all() {
         List<Work> all = new ArrayList<>();
         for (Shape shape : Shape.values()) {
-            all.add(pair(shape, "source, every field touched", Job.READ, false, Change.NONE, 2.5));
-            all.add(pair(shape, "sink alone, append", Job.WRITE, false, Change.NONE, 1));
-            all.add(pair(shape, "sink alone, keyed", Job.WRITE, true, Change.NONE, 1));
-            all.add(pair(shape, "first load, keyed", Job.MIRROR, true, Change.NONE, 1.8));
+            all.add(pair(
+                    shape,
+                    "source, every field touched",
+                    Job.READ,
+                    false,
+                    Change.NONE,
+                    shape == Shape.WIDE ? 3.2 : 4.5));
+            all.add(pair(shape, "sink alone, append", Job.WRITE, false, Change.NONE, 2.3));
+            all.add(pair(shape, "sink alone, keyed", Job.WRITE, true, Change.NONE, 3));
+            all.add(pair(shape, "first load, keyed", Job.MIRROR, true, Change.NONE, 4));
             if (shape == Shape.MIXED) {
                 all.add(pair(shape, "SQL scan with an aggregate", Job.SQL_SCAN, false, Change.NONE, 2));
                 all.add(pair(shape, "SQL copy, keyed", Job.SQL_COPY, true, Change.NONE, 1.8));
                 all.add(pair(shape, "SQL copy, no key", Job.SQL_COPY, false, Change.NONE, 1.8));
                 all.add(pair(shape, "first load, no key", Job.MIRROR, false, Change.NONE, 5));
-                all.add(pair(shape, "first load, no key, with deletes", Job.MIRROR, false, Change.UPSERT, 1.4));
+                all.add(pair(shape, "first load, no key, with deletes", Job.MIRROR, false, Change.UPSERT, 4));
                 all.add(pair(shape, "first load, no key, renamed columns", Job.MIRROR, false, Change.RENAME, 10));
                 all.add(pair(shape, "first load, no key, older columns", Job.MIRROR, false, Change.EVOLVE, 10));
                 all.add(pair(shape, "first load, no key, required columns", Job.MIRROR, false, Change.RELAX, 10));
@@ -108,8 +114,8 @@ record Work(
             all.add(new Work(
                     Section.FEATURES, Shape.MIXED, feature.title, Job.FEATURE, false, Change.NONE, Size.BASE, 1));
         }
-        all.add(sync(Section.COMMAND, "keyed", true, Change.NONE, Size.BASE, 1.5));
-        all.add(sync(Section.COMMAND, "no key", false, Change.NONE, Size.DOUBLE, 2.5));
+        all.add(sync(Section.COMMAND, "keyed", true, Change.NONE, Size.BASE, 2.3));
+        all.add(sync(Section.COMMAND, "no key", false, Change.NONE, Size.DOUBLE, 7));
         for (Size size : List.of(Size.TENFOLD, Size.SMALL_FILES)) {
             String table = size == Size.TENFOLD ? "10 x rows, " : "small files, ";
             all.add(sync(Section.GROWTH, table + "keyed", true, Change.NONE, size, 1.5));

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.HTTPRequest;
@@ -93,7 +94,7 @@ public final class IcebergRestServer implements AutoCloseable {
     }
 
     /** From now on, each load of a table is given these settings anew. */
-    void vend(Supplier<Map<String, String>> settings) {
+    public void vend(Supplier<Map<String, String>> settings) {
         vending = settings;
     }
 
@@ -112,9 +113,14 @@ public final class IcebergRestServer implements AutoCloseable {
         down = false;
     }
 
+    /** Makes {@code shop.NAME}, with no rows. */
+    public TestTable create(String name, Schema columns) {
+        return new TestTable(backend.createTable(TableIdentifier.of("shop", name), columns));
+    }
+
     /** Makes {@code shop.NAME}, with 100 orders. */
     public TestTable orders(String name) {
-        var orders = new TestTable(backend.createTable(TableIdentifier.of("shop", name), TestTable.ORDERS));
+        var orders = create(name, TestTable.ORDERS);
         orders.append(0, 100);
         return orders;
     }

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -130,6 +132,18 @@ final class FlinkCluster implements AutoCloseable {
         Files.copy(jar, home.resolve("lib").resolve(name));
     }
 
+    /** Gives Flink its own S3 plug-in, for the {@link ObjectStore} at this port. */
+    void addS3(int port) throws Exception {
+        Path jar = Tools.artifact("org.apache.flink", "flink-s3-fs-hadoop", release.jars);
+        Files.copy(jar, Files.createDirectories(home.resolve("plugins/s3")).resolve(jar.getFileName()));
+        Files.write(
+                home.resolve("conf/config.yaml"),
+                ObjectStore.paimon(port, ObjectStore.SECRET).entrySet().stream()
+                        .map(setting -> setting.getKey() + ": " + setting.getValue())
+                        .toList(),
+                StandardOpenOption.APPEND);
+    }
+
     /** Runs a script through {@code sql-client.sh}, to its end, and gives the output. An error in it fails the test. */
     String sql(String script) throws Exception {
         // The client needs both, and conda-forge has only its own.
@@ -209,8 +223,12 @@ final class FlinkCluster implements AutoCloseable {
 
     /** Stops the job with a savepoint in the folder, and gives the savepoint's path. */
     String stop(String job, Path folder) throws Exception {
+        return stop(job, folder.toUri());
+    }
+
+    String stop(String job, URI folder) throws Exception {
         String started = Loopback.post(
-                restPort, "/jobs/%s/stop".formatted(job), "{\"targetDirectory\": \"%s\"}".formatted(folder.toUri()));
+                restPort, "/jobs/%s/stop".formatted(job), "{\"targetDirectory\": \"%s\"}".formatted(folder));
         String request = "/jobs/%s/savepoints/%s"
                 .formatted(
                         job,

@@ -7,10 +7,12 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lakeferry.it.catalog.Copies;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.source.testing.TestTable;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +59,50 @@ class LauncherIT {
         assertThat(Tools.launcher().resolveSibling("README.md"))
                 .hasSameTextualContentAs(Tools.ROOT.resolve("README.md"));
         assertThat(Tools.launcher().resolveSibling("lakeferry-sql.jar")).hasSize(Files.size(Tools.SQL_JAR));
+    }
+
+    @Test
+    void aClassArchiveIsMadeAfterTheFirstCommandsAndNoStateOfItStopsOne() throws Exception {
+        Path cache = folder.resolve("my cache");
+        List<Program> atOnce = List.of(version(cache), version(cache));
+        for (Program launch : atOnce) {
+            assertThat(launch.ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+        }
+        try (var waiting = new Program(folder, Map.of(), "sleep", "600")) {
+            waiting.runsUntil("only the archive is left", () -> {
+                try (Stream<Path> files = Files.list(cache)) {
+                    return files.map(file -> file.toString().endsWith(".jsa"))
+                            .toList()
+                            .equals(List.of(true));
+                }
+            });
+        }
+        assertThat(version(cache, "-verbose:class").ends(0))
+                .contains("dev.lakeferry.app.cli.Lakeferry source: shared objects file");
+        String said = new Program(folder, Map.of("LAKEFERRY_CACHE", "my cache"), Tools.launcher(), "warm-up").ends(0);
+        Path archive = Path.of(said.strip().replaceFirst(".* class archive (.*)\\.$", "$1"));
+        assertThat(archive).isRegularFile().hasParent(cache);
+
+        // A JVM with other object pointers cannot use it, no more than another JDK can.
+        assertThat(version(cache, "-XX:-UseCompressedOops").ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+        byte[] start;
+        try (InputStream in = Files.newInputStream(archive)) {
+            start = in.readNBytes(1 << 20);
+        }
+        for (byte[] damaged : List.of(start, new byte[100])) {
+            Files.delete(archive);
+            Files.write(archive, damaged);
+            assertThat(version(cache).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+        }
+        assertThat(version(archive.resolve("no folder")).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+    }
+
+    private Program version(Path cache, String... options) throws Exception {
+        return new Program(
+                folder,
+                Map.of("LAKEFERRY_CACHE", cache.toString(), "LAKEFERRY_JAVA_OPTS", String.join(" ", options)),
+                Tools.launcher(),
+                "--version");
     }
 
     private Program lakeferry(Object... arguments) throws Exception {

@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Map;
 
 /** SeaweedFS on loopback, as an S3 that checks signatures and has the bucket {@code lake}. */
-final class ObjectStore implements AutoCloseable {
-    static final String SECRET = "planted-secret-store-key";
-    private static final String USER = "planted-user";
+public final class ObjectStore implements AutoCloseable {
+    public static final String SECRET = "planted-secret-store-key";
+    static final String USER = "planted-user";
 
     private final Map<String, Integer> ports = new HashMap<>();
     private final Program weed;
 
-    ObjectStore(Path folder) throws Exception {
+    public ObjectStore(Path folder) throws Exception {
         Path users =
                 Files.writeString(Files.createDirectories(folder).resolve("users.json"), """
                 {"identities": [{"name": "%s", "credentials": [{"accessKey": "%1$s", "secretKey": "%s"}],
@@ -53,19 +53,19 @@ final class ObjectStore implements AutoCloseable {
         }
     }
 
-    int port() {
+    public int port() {
         return ports.get("s3");
     }
 
-    /** Iceberg's settings for this store. */
-    Map<String, String> iceberg() {
+    /** Iceberg's settings for this store, as reached at a port. */
+    public static Map<String, String> iceberg(int port) {
         return Map.of(
                 "io-impl",
                 "org.apache.iceberg.aws.s3.S3FileIO",
                 "client.region",
                 "us-east-1",
                 "s3.endpoint",
-                "http://127.0.0.1:" + port(),
+                "http://127.0.0.1:" + port,
                 "s3.path-style-access",
                 "true",
                 "s3.access-key-id",
@@ -75,7 +75,7 @@ final class ObjectStore implements AutoCloseable {
     }
 
     /** Paimon's settings for this store, as reached at a port, and more keys and values. */
-    static Map<String, String> paimon(int port, String secret, String... more) {
+    public static Map<String, String> paimon(int port, String secret, String... more) {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "s3.endpoint",
                 "http://127.0.0.1:" + port,

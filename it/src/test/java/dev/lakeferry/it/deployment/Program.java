@@ -30,6 +30,7 @@ final class Program implements AutoCloseable {
                 .redirectOutput(log.toFile());
         builder.environment().keySet().removeIf(name -> name.matches("(AWS|HADOOP|FLINK|LAKEFERRY)_.*"));
         builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
+        builder.environment().put("LAKEFERRY_CACHE", "off");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         builder.environment().putAll(environment);
         process = builder.start();

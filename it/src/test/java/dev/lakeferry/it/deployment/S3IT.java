@@ -10,14 +10,22 @@ import dev.lakeferry.it.deployment.FlinkCluster.Release;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.sink.PaimonTables;
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.SyncJob;
+import dev.lakeferry.sync.TableReport;
+import dev.lakeferry.sync.TableSync;
+import java.math.BigInteger;
+import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.flink.util.IOUtils;
+import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -41,7 +49,7 @@ class S3IT {
     @BeforeAll
     static void start() throws Exception {
         store = new ObjectStore(servers.resolve("store"));
-        rest = new IcebergRestServer(servers, "s3://lake/iceberg", store.iceberg());
+        rest = new IcebergRestServer(servers, "s3://lake/iceberg", ObjectStore.iceberg(store.port()));
     }
 
     @AfterAll
@@ -56,6 +64,7 @@ class S3IT {
         PaimonTable target = PaimonTable.at(location, ObjectStore.paimon(store.port(), ObjectStore.SECRET));
         Path home = folder.resolve("flink");
         try (var cluster = new FlinkCluster(home, Release.FLINK_2_2, 1, Planted.ENVIRONMENT)) {
+            cluster.addS3(store.port());
             List<Program> taskManagers = cluster.startSession(2);
             List<String> jars = words(
                     "-C",
@@ -97,8 +106,34 @@ class S3IT {
             Planted.assertNotShown(cluster, job);
             cluster.stop(job, folder.resolve("savepoints"));
             assertThat(cluster.run(jars, "verify", tables)).contains("The tables are equal.");
+            restoreFromTheStore(cluster, orders);
         }
         Planted.assertNotIn(home.resolve("logs"), folder.resolve("savepoints"));
+    }
+
+    /** The connectors keep state, which sync does not. It shares the cluster above, which takes long to start. */
+    private void restoreFromTheStore(FlinkCluster cluster, TestTable orders) throws Exception {
+        List<String> job = words(
+                "-C",
+                Tools.jar("iceberg-aws-bundle").toUri(),
+                "-C",
+                Tools.JAR.toUri(),
+                "-c",
+                ConnectorJob.class.getName(),
+                Tools.jarOf(folder.resolve("job.jar"), ConnectorJob.class),
+                rest.uri(),
+                "shop.killed",
+                folder.resolve("streamed"));
+        PaimonTable target = PaimonTable.at(folder.resolve("streamed").toString());
+        String before = cluster.submit(job);
+        cluster.await(before, "the first load lands", () -> Copies.rows(target).equals(orders.rows()));
+        String savepoint = cluster.stop(before, URI.create("s3://lake/savepoints"));
+        assertThat(savepoint).startsWith("s3://lake/savepoints/");
+
+        // A job that started afresh would never see these two go.
+        orders.deleteIds(1, 2);
+        String after = cluster.submit("--fromSavepoint", savepoint, job);
+        cluster.await(after, "the deletes land", () -> Copies.rows(target).equals(orders.rows()));
     }
 
     @Test
@@ -125,6 +160,71 @@ class S3IT {
             }
         }
         Planted.assertNotIn(folder.resolve("logs"));
+    }
+
+    @Test
+    void aFileIsCopiedByTheStoreAndAQuietTableCostsOneRequestAPoll() throws Exception {
+        TestTable orders = withALargeFile("quiet");
+        String location = "s3://lake/paimon/shop.db/quiet";
+        try (var catalog = new Relay(rest.port());
+                var files = new Relay(store.port())) {
+            rest.vend(() -> ObjectStore.iceberg(files.port()));
+            try (SyncJob job =
+                    sync("quiet", catalog.port(), location, files.port()).follow()) {
+                var unused = job.watch(progress -> progress.status() != null
+                        && progress.status().upToDate()
+                        && progress.tables().stream().anyMatch(table -> table.state() == TableReport.State.UP_TO_DATE));
+                assertThat(files.takeRequests())
+                        .anyMatch(request -> request.contains("x-amz-copy-source: lake/iceberg/"));
+                catalog.takeRequests();
+
+                List<String> polls = new ArrayList<>();
+                unused = job.watch(progress -> polls.addAll(catalog.takeRequests()) && polls.size() >= 5);
+                assertThat(files.takeRequests()).isEmpty();
+                assertThat(polls).allMatch(request -> request.startsWith("GET /v1/namespaces/shop/tables/quiet"));
+
+                orders.append(-5, 0);
+                unused = job.watch(progress -> progress.status() != null
+                        && orders.head().equals(progress.status().targetSnapshot()));
+            } finally {
+                rest.vend(() -> ObjectStore.iceberg(store.port()));
+            }
+        }
+        Copies.assertEqual(orders, PaimonTable.at(location, ObjectStore.paimon(store.port(), ObjectStore.SECRET)));
+    }
+
+    @Test
+    void aFileIsUploadedToAnotherStoreThoughItsBucketHasTheSameName() throws Exception {
+        TestTable orders = withALargeFile("elsewhere");
+        String location = "s3://lake/paimon/shop.db/elsewhere";
+        try (var other = new ObjectStore(folder.resolve("other"))) {
+            assertThat(sync("elsewhere", rest.port(), location, other.port())
+                            .catchUp()
+                            .await()
+                            .bytesCopied())
+                    .isEqualTo(orders.tasks().get(0).file().fileSizeInBytes());
+            Copies.assertEqual(orders, PaimonTable.at(location, ObjectStore.paimon(other.port(), ObjectStore.SECRET)));
+        }
+        assertThat(((SupportsPrefixOperations) orders.table().io()).listPrefix(location))
+                .isEmpty();
+    }
+
+    private static TestTable withALargeFile(String name) {
+        TestTable orders = rest.create(name, TestTable.KEYLESS_ORDERS);
+        var noise = new Random(1);
+        var rows = orders.range(0, 5_000, "");
+        rows.forEach(row -> row.setField("note", new BigInteger(8_000, noise).toString(32)));
+        orders.append(rows);
+        return orders;
+    }
+
+    private static TableSync sync(String name, int catalog, String location, int files) {
+        return TableSync.between("shop." + name, location)
+                .sourceSettings(
+                        Map.of("type", "rest", "uri", "http://127.0.0.1:" + catalog, "token", IcebergRestServer.TOKEN))
+                .targetSettings(ObjectStore.paimon(files, ObjectStore.SECRET, ONLY_WRITER))
+                .parallelism(1)
+                .build();
     }
 
     @Test

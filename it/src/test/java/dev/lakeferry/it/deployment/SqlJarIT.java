@@ -107,7 +107,7 @@ class SqlJarIT {
     void byAddJarOnFlink23ItServesRestCatalogsS3AndAPlugIn() throws Exception {
         TestTable orders = orders();
         try (var store = new ObjectStore(folder.resolve("store"));
-                var iceberg = new IcebergRestServer(folder, "s3://lake/iceberg", store.iceberg());
+                var iceberg = new IcebergRestServer(folder, "s3://lake/iceberg", ObjectStore.iceberg(store.port()));
                 var paimon = new PaimonRestServer(folder.resolve("served"));
                 var cluster = new FlinkCluster(folder.resolve("flink"), Release.FLINK_2_3, 2, Planted.ENVIRONMENT)) {
             TestTable remote = iceberg.orders("remote");

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 
 /** What the build made, and the programs that the tests install on first use. */
-final class Tools {
+public final class Tools {
     static final Path ROOT = Path.of(System.getProperty("lakeferry.root"));
     static final Path JAR = ROOT.resolve("app/target/lakeferry.jar");
     static final Path SQL_JAR = ROOT.resolve("sql/target/lakeferry-sql.jar");
@@ -63,7 +63,7 @@ final class Tools {
     }
 
     /** A jar on the tests' class path. */
-    static Path jar(String artifact) {
+    public static Path jar(String artifact) {
         return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .map(Path::of)
                 .filter(entry -> entry.getFileName().toString().startsWith(artifact + "-"))

@@ -8,6 +8,7 @@ import dev.lakeferry.source.internal.rows.TaskBatch;
 import dev.lakeferry.source.model.FileTask;
 import dev.lakeferry.source.model.IcebergSplit;
 import dev.lakeferry.source.model.ReadSpec;
+import dev.lakeferry.source.model.StoredFile;
 import dev.lakeferry.source.model.TableAddress;
 import dev.lakeferry.source.model.TableLoader;
 import java.io.IOException;
@@ -77,6 +78,12 @@ public final class IcebergSplitReader implements ReadScope {
         FileTask task = split.tasks().get(0);
         return new WholeParquetFile(
                 filesFor(split).input(task.file()), task.constants().keySet(), read, this::cancelled);
+    }
+
+    /** The file of a split that has one, after {@link #parquetFile}; null unless it is on S3. */
+    public @Nullable S3Object s3Object(IcebergSplit split) {
+        StoredFile file = split.tasks().get(0).file();
+        return S3Object.isOnS3(file.path()) ? S3Object.of(loader.unwrapped(file)) : null;
     }
 
     @Override

@@ -52,6 +52,11 @@ public final class WholeParquetFile {
         return layout != null;
     }
 
+    /** Whether the copy is the file, byte for byte. */
+    public boolean unchanged() {
+        return requireNonNull(layout).unchanged();
+    }
+
     /** The copy's columns that lack a null count or bounds in some row group. */
     public Set<String> columnsWithPartialStatistics() {
         return requireNonNull(layout).partialStatistics();

@@ -16,6 +16,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -75,6 +76,11 @@ public final class TableLoader implements Closeable {
     public static String uuid(Table table) {
         String uuid = ((HasTableOperations) table).operations().current().uuid();
         return uuid == null ? table.location() : uuid;
+    }
+
+    /** A file as the table's own FileIO gives it, which does not renew its credentials. Call it after {@link #load}. */
+    public InputFile unwrapped(StoredFile file) {
+        return newest().io().newInputFile(file.path(), file.bytes());
     }
 
     void noteRead() {

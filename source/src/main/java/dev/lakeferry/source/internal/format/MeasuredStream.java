@@ -3,13 +3,20 @@ package dev.lakeferry.source.internal.format;
 import java.io.EOFException;
 import java.io.IOException;
 import org.apache.iceberg.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A store's stream that must have a given length. The end is checked by the first read that reaches it, which costs no
- * request of its own, since Parquet and ORC start there.
+ * request of its own, since Parquet and ORC start there. They then go back and forth, so a jump to near the end fetches
+ * the whole end, or all of a small file, in one request.
  */
 final class MeasuredStream extends SeekableInputStream {
+    static final int SMALL_FILE_BYTES = 1 << 20;
+    private static final int TAIL_BYTES = 128 << 10;
+
     private final SeekableInputStream store;
+    private final long tailStart;
+    private byte @Nullable [] tail;
     private final long length;
     private final Runnable onStoreFailure;
     private final byte[] single = new byte[1];
@@ -21,6 +28,7 @@ final class MeasuredStream extends SeekableInputStream {
     MeasuredStream(SeekableInputStream store, long length, Runnable onStoreFailure) {
         this.store = store;
         this.length = length;
+        this.tailStart = length <= SMALL_FILE_BYTES ? 0 : length - TAIL_BYTES;
         this.onStoreFailure = onStoreFailure;
     }
 
@@ -48,18 +56,39 @@ final class MeasuredStream extends SeekableInputStream {
         if (count == 0 || position == length) {
             return count == 0 ? 0 : -1;
         }
+        if (tail == null && position >= tailStart && position != storePosition) {
+            tail = fetchTail();
+        }
+        int read = (int) Math.min(count, length - position);
+        if (tail != null && position >= tailStart) {
+            System.arraycopy(tail, (int) (position - tailStart), bytes, offset, read);
+        } else {
+            read = fetch(position, bytes, offset, read);
+        }
+        position += read;
+        return read;
+    }
+
+    private byte[] fetchTail() throws IOException {
+        byte[] bytes = new byte[(int) (length - tailStart)];
+        for (int done = 0; done < bytes.length; ) {
+            done += fetch(tailStart + done, bytes, done, bytes.length - done);
+        }
+        return bytes;
+    }
+
+    private int fetch(long from, byte[] bytes, int offset, int count) throws IOException {
         try {
-            if (storePosition != position) {
-                store.seek(position);
+            if (storePosition != from) {
+                store.seek(from);
             }
-            int read = store.read(bytes, offset, (int) Math.min(count, length - position));
+            int read = store.read(bytes, offset, count);
             if (read < 0) {
                 // Not an EOFException, which Avro takes for the proper end.
-                throw new IOException("The store ended it at byte %s of %s.".formatted(position, length));
+                throw new IOException("The store ended it at byte %s of %s.".formatted(from, length));
             }
-            position += read;
-            storePosition = position;
-            if (position == length && !endChecked) {
+            storePosition = from + read;
+            if (storePosition == length && !endChecked) {
                 if (store.read() >= 0) {
                     throw new IOException("The store gave more than its %s bytes.".formatted(length));
                 }

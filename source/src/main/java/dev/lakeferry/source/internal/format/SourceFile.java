@@ -5,15 +5,20 @@ import dev.lakeferry.source.internal.type.ColumnException;
 import dev.lakeferry.source.model.StoredFile;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -41,6 +46,7 @@ public final class SourceFile {
     private long foundBytes;
     private boolean equalityKeys;
     private boolean storeFailed;
+    private @Nullable Future<byte[]> fetched;
 
     public SourceFile(String table, FileIO io, StoredFile listed) {
         this.table = table;
@@ -108,8 +114,40 @@ public final class SourceFile {
         }
     }
 
+    /** Has another thread begin to fetch the file, if it is small. */
+    public SourceFile fetchOn(ExecutorService threads) {
+        if (listedBytes > 0 && listedBytes <= MeasuredStream.SMALL_FILE_BYTES) {
+            fetched = threads.submit(() -> {
+                try (var in = new MeasuredStream(
+                        io.newInputFile(listed.path(), listedBytes).newStream(), listedBytes, () -> {})) {
+                    byte[] whole = new byte[(int) listedBytes];
+                    in.readNBytes(whole, 0, whole.length);
+                    return whole;
+                }
+            });
+        }
+        return this;
+    }
+
     /** Opens the file. A read fails if the file ends early, or if it reaches the listed end and more follows. */
     public SeekableInputStream newStream() throws IOException {
+        Future<byte[]> whole = fetched;
+        fetched = null;
+        try {
+            return whole == null
+                    ? fromStore()
+                    : new MeasuredStream(
+                            new InMemoryInputFile(listed.path(), whole.get()).newStream(), listedBytes, () -> {});
+        } catch (ExecutionException e) {
+            // A fault that lasts is met again, and then explained.
+            return fromStore();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Stopped waiting for " + listed.path());
+        }
+    }
+
+    private SeekableInputStream fromStore() throws IOException {
         SeekableInputStream stream = reading(() -> {
             try {
                 return io.newInputFile(listed.path(), listed.bytes()).newStream();

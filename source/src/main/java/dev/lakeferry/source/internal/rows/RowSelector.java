@@ -1,6 +1,7 @@
 package dev.lakeferry.source.internal.rows;
 
 import dev.lakeferry.source.internal.filter.RowFilter;
+import dev.lakeferry.source.internal.format.SourceFile;
 import dev.lakeferry.source.internal.record.RowStruct;
 import dev.lakeferry.source.internal.rows.DeleteApplier.Target;
 import dev.lakeferry.source.model.DeleteRef;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.iceberg.Schema;
@@ -69,9 +71,13 @@ public final class RowSelector {
             }
             deletes.applyEquality(live);
         }
+        IntPredicate filtered = i -> read.filtered()
+                && tasks.get(i).side() != FileTask.Side.REMOVED_KEYS
+                && !wanted.get(i).isEmpty();
+        var ahead = new ReadAhead(files, tasks, filtered);
         for (int i = 0; i < tasks.size(); i++) {
-            if (read.filtered() && tasks.get(i).side() != FileTask.Side.REMOVED_KEYS) {
-                filter(tasks.get(i), wanted.get(i));
+            if (filtered.test(i)) {
+                filter(ahead.take(i), tasks.get(i), wanted.get(i));
             }
         }
         return wanted;
@@ -84,16 +90,13 @@ public final class RowSelector {
         return List.copyOf(left);
     }
 
-    private void filter(FileTask task, RoaringBitmap rows) throws IOException {
-        if (rows.isEmpty()) {
-            return;
-        }
+    private void filter(SourceFile file, FileTask task, RoaringBitmap rows) throws IOException {
         Schema columns = read.filterColumns();
         Expression pruning = read.statistics() ? read.filter() : Expressions.alwaysTrue();
         Predicate<StructLike> passes = RowFilter.of(columns.asStruct(), read.filter());
         var struct = new RowStruct(columns.asStruct(), TimeMapping.MICROS);
         var passed = new RoaringBitmap();
-        files.forEach(files.open(task, columns, TimeMapping.MICROS, pruning, rows), (row, position) -> {
+        files.forEach(files.open(file, task, columns, TimeMapping.MICROS, pruning, rows), (row, position) -> {
             if (passes.test(struct.wrap(row))) {
                 passed.add(position);
             }

@@ -30,6 +30,7 @@ public final class SplitRows implements Closeable {
     private final List<RoaringBitmap> wanted;
     private final int firstWanted;
     private final RowKindMapper kinds;
+    private final ReadAhead ahead;
     private int task;
     private long toSkip;
     private @Nullable FileRows rows;
@@ -47,6 +48,8 @@ public final class SplitRows implements Closeable {
         // A join needs the finished tasks too.
         this.firstWanted = split.joined() ? 0 : task;
         this.wanted = new RowSelector(files, read, equalityKeys).of(tasks.subList(firstWanted, tasks.size()));
+        this.ahead =
+                new ReadAhead(files, tasks, i -> !wanted.get(i - firstWanted).isEmpty());
         if (split.joined()) {
             new KeyJoin(files, read).apply(tasks, wanted);
         }
@@ -67,7 +70,7 @@ public final class SplitRows implements Closeable {
             RoaringBitmap positions = wanted.get(task - firstWanted);
             if (rows == null && !positions.isEmpty()) {
                 Schema columns = kinds.keysOnly(current.side()) ? read.keyColumns() : read.output();
-                rows = files.open(current, columns, read.time(), Expressions.alwaysTrue(), positions);
+                rows = files.open(ahead.take(task), current, columns, read.time(), Expressions.alwaysTrue(), positions);
             } else if (current.file().rows() == 0) {
                 files.forEach(current.file(), new Schema(), (row, position) -> {});
             }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
@@ -49,6 +50,7 @@ public final class TableFiles {
     private final Table table;
     private final @Nullable NameMapping mapping;
     private final BooleanSupplier cancelled;
+    private final ExecutorService readAhead = ReadAhead.newThreads();
     private boolean unmapped;
     private final DeletionVectors vectors = new DeletionVectors();
 
@@ -80,16 +82,16 @@ public final class TableFiles {
         return new SourceFile(table.name(), table.io(), file);
     }
 
+    /** The same, for a read that is soon to come. */
+    SourceFile fetch(StoredFile file) {
+        return input(file).fetchOn(readAhead);
+    }
+
     PositionDeleteIndex vector(DeleteRef vector, StoredFile dataFile) throws IOException {
         return vectors.read(input(vector.file()), vector.offset(), vector.length(), dataFile.path());
     }
 
-    FileRows open(FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
-            throws IOException {
-        return open(input(task.file()), task, schema, time, pruning, wanted);
-    }
-
-    private FileRows open(
+    FileRows open(
             SourceFile file, FileTask task, Schema schema, TimeMapping time, Expression pruning, RoaringBitmap wanted)
             throws IOException {
         Map<Integer, @Nullable Object> constants = new HashMap<>();
@@ -116,7 +118,7 @@ public final class TableFiles {
     public void forEach(FileTask task, Schema schema, TimeMapping time, RoaringBitmap wanted, RowAction action)
             throws IOException {
         if (!wanted.isEmpty()) {
-            forEach(open(task, schema, time, Expressions.alwaysTrue(), wanted), action);
+            forEach(open(input(task.file()), task, schema, time, Expressions.alwaysTrue(), wanted), action);
         }
     }
 

@@ -4,6 +4,7 @@ import dev.lakeferry.sync.internal.step.JavaBytes;
 import dev.lakeferry.sync.internal.step.Signal;
 import dev.lakeferry.sync.internal.step.TableProgress;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -11,6 +12,7 @@ import org.apache.flink.api.common.accumulators.Accumulator;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.accumulators.SimpleAccumulator;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.util.InstantiationUtil;
 
 /** The job's accumulators, by which the client learns what it has done since it last started. */
 @Internal
@@ -35,6 +37,11 @@ public final class JobCounters {
                     (Long) accumulators.getOrDefault(DECODED, 0L),
                     tables.length == 0 ? List.of() : JavaBytes.read(tables));
         }
+    }
+
+    /** Those of a job that found its tables so, and read nothing. */
+    public static Map<String, Object> idle(List<TableProgress> tables) throws IOException {
+        return Map.of(TABLES, InstantiationUtil.serializeObject(new ArrayList<>(tables)));
     }
 
     JobCounters(RuntimeContext context) {

@@ -1,14 +1,17 @@
 package dev.lakeferry.sync.internal.lineage;
 
 import dev.lakeferry.sink.engine.TableSupport;
+import dev.lakeferry.source.engine.S3Object;
 import dev.lakeferry.source.engine.WholeParquetFile;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.migrate.FileMetaUtils;
@@ -19,10 +22,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies whole files into the target's folder, on a reader's fetcher thread. Never a move or a link: the source may expire them. */
 final class FileCopier {
-    private FileCopier() {}
+    private final ServerCopy server = new ServerCopy();
 
-    /** The copy, for the step's commit; null if the file must be read as rows. */
-    static @Nullable CommitMessage copy(WholeParquetFile file, FileStoreTable table, BinaryRow partition)
+    /**
+     * The copy, for the step's commit; null if the file must be read as rows.
+     *
+     * @param object the file, if its store might copy it
+     */
+    @Nullable
+    CommitMessage copy(WholeParquetFile file, @Nullable S3Object object, FileStoreTable table, BinaryRow partition)
             throws IOException {
         TableSupport.checkPartition(table, partition);
         Path path = table.store()
@@ -30,7 +38,7 @@ final class FileCopier {
                 .createDataFilePathFactory(partition, BucketMode.UNAWARE_BUCKET)
                 .newPath();
         try {
-            OptionalLong length = file.copyTo(() -> table.fileIO().newOutputStream(path, false));
+            OptionalLong length = write(file, object, table.fileIO(), path);
             if (length.isEmpty()) {
                 table.fileIO().deleteQuietly(path);
                 return null;
@@ -49,6 +57,18 @@ final class FileCopier {
             table.fileIO().deleteQuietly(path);
             throw e;
         }
+    }
+
+    private OptionalLong write(WholeParquetFile file, @Nullable S3Object object, FileIO target, Path path)
+            throws IOException {
+        if (object != null && file.unchanged() && server.reaches(object, target, path)) {
+            // Its pages are still read and checked. Only the upload is spared.
+            OptionalLong checked = file.copyTo(OutputStream::nullOutputStream);
+            if (checked.isEmpty() || server.copy(object, checked.getAsLong(), target, path)) {
+                return checked;
+            }
+        }
+        return file.copyTo(() -> target.newOutputStream(path, false));
     }
 
     /** Paimon would take the statistics of some row groups for those of the whole file, and filters would lose rows. */

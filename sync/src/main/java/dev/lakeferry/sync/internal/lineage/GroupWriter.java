@@ -7,6 +7,7 @@ import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.WriteMode;
 import dev.lakeferry.source.engine.IcebergSplitReader;
+import dev.lakeferry.source.engine.S3Object;
 import dev.lakeferry.source.engine.SplitBatches;
 import dev.lakeferry.source.engine.WholeParquetFile;
 import dev.lakeferry.source.model.FileTask;
@@ -43,6 +44,7 @@ public final class GroupWriter {
     private final IcebergSplitReader reads;
     private final String[] spillFolders;
     private final CopyRule copies;
+    private final FileCopier copier = new FileCopier();
     private final TargetEncoder encoder;
 
     /**
@@ -134,7 +136,10 @@ public final class GroupWriter {
             return null;
         }
         WholeParquetFile file = reads.parquetFile(files, read);
-        return copies.fits(file) ? FileCopier.copy(file, named, task.partition()) : null;
+        long bytes = files.tasks().get(0).file().bytes();
+        S3Object object =
+                bytes >= ServerCopy.FEWEST_BYTES && bytes <= ServerCopy.MOST_BYTES ? reads.s3Object(files) : null;
+        return copies.fits(file) ? copier.copy(file, object, named, task.partition()) : null;
     }
 
     private List<CommitMessage> write(FileStoreTable named, GroupTask task, SplitBatches<RowData> rows)

@@ -42,8 +42,10 @@ final class LookSchedule {
         return System.nanoTime() - dueAt >= 0;
     }
 
-    boolean isTargetDue() {
-        return System.nanoTime() - targetSeenAt >= tables.getAsInt() * TARGET_SPACING.toNanos();
+    /** @param least how long the target may go unseen even in a job of one table */
+    boolean isTargetDue(boolean shared, Duration least) {
+        long spacing = shared ? tables.getAsInt() * TARGET_SPACING.toNanos() : 0;
+        return System.nanoTime() - targetSeenAt >= Math.max(spacing, least.toNanos());
     }
 
     void looking() {

@@ -152,12 +152,13 @@ final class TableDriver {
         }
         TablePlanner table = planner;
         schedule.looking();
-        if (pool.shared()
-                && progress.state() == State.UP_TO_DATE
-                && !schedule.isTargetDue()
-                && table.sourceUnchanged()) {
-            schedule.nothingNew(false);
-            return;
+        if (progress.state() == State.UP_TO_DATE
+                && !schedule.isTargetDue(pool.shared(), request.policy().quietSpan(table.targetTable()))) {
+            if (table.sourceUnchanged()) {
+                schedule.nothingNew(false);
+                return;
+            }
+            progress = TableProgress.of(name, State.WAITING, at, null);
         }
         TablePlanner.Look look = table.look();
         if (look == null) {
@@ -174,8 +175,7 @@ final class TableDriver {
             // A later failure must not resync or recreate the table again.
             request = request.withStart(SyncRequest.Start.GO_ON);
             schedule.nothingNew(true);
-            progress = new TableProgress(
-                    name, State.UP_TO_DATE, at, null, look.state().whyNotEqual(table.targetTable()), null, null);
+            progress = table.upToDate(name, look);
             if (request.once()) {
                 end();
             }

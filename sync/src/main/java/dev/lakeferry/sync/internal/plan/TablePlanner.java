@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.source.engine.SnapshotHistory;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.step.SyncStep;
+import dev.lakeferry.sync.internal.step.TableProgress;
 import dev.lakeferry.sync.internal.table.LoadBranch;
 import dev.lakeferry.sync.internal.table.Position;
 import dev.lakeferry.sync.internal.table.ResumeTags;
@@ -94,6 +95,19 @@ final class TablePlanner implements Closeable {
             tag(last, null);
         }
         return last;
+    }
+
+    /** After a look that has found the goal reached. */
+    TableProgress upToDate(String name, Look look) throws IOException {
+        TargetState state = look.state();
+        return new TableProgress(
+                name,
+                TableProgress.State.UP_TO_DATE,
+                state.sourceSnapshot(),
+                null,
+                state.whyNotEqual(targetTable()),
+                null,
+                null);
     }
 
     /** The bytes of the snapshot that would be loaded; 0 unless the step is known to be a load, and the source says. */

@@ -3,7 +3,10 @@ package dev.lakeferry.sync.internal.table;
 import dev.lakeferry.source.model.PlanLimits;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.apache.paimon.table.FileStoreTable;
 
 /**
  * How a run goes about a table.
@@ -26,6 +29,15 @@ public record SyncPolicy(
         boolean reloadOnReplaced,
         PlanLimits budget)
         implements Serializable {
+    private static final int QUIET_POLLS = 300;
+    private static final Duration LONGEST_QUIET_SPAN = Duration.ofMinutes(5);
     public static final SyncPolicy DEFAULT = new SyncPolicy(
             Duration.ofSeconds(1), Duration.ofMinutes(5), false, false, false, false, false, PlanLimits.DEFAULT);
+
+    /** How long a target may go unseen while its source is quiet. An object store bills each request of a look. */
+    public Duration quietSpan(FileStoreTable target) {
+        return target.fileIO().isObjectStore()
+                ? Collections.min(List.of(interval.multipliedBy(QUIET_POLLS), LONGEST_QUIET_SPAN))
+                : Duration.ZERO;
+    }
 }
