@@ -406,6 +406,13 @@
         <test.tags>slow</test.tags>
       </properties>
     </profile>
+    <!-- Both kinds in one run, which builds and starts everything once. -->
+    <profile>
+      <id>all</id>
+      <properties>
+        <test.tags>slow | !slow</test.tags>
+      </properties>
+    </profile>
     <!-- A test that -Dtest names runs, slow or not. -->
     <profile>
       <id>named-tests</id>

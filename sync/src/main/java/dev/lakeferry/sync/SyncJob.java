@@ -44,7 +44,8 @@ public final class SyncJob implements AutoCloseable {
      * One look at a running job.
      *
      * @param rows how many it has written since it last restarted; 0 while Flink cannot tell
-     * @param status null if the tables could not be read, and in a job of many
+     * @param status null if the tables could not be read, and in a job of many. A quiet target on an object store is looked at once
+     *     a minute
      * @param failure what the job is retrying, or null
      * @param notice something that it has just healed by itself, such as an expired snapshot, or null. On a cluster this is
      *     only in the job's log, as are the job's own failures

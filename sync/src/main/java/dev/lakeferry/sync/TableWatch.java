@@ -5,12 +5,11 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.internal.job.JobCounters;
 import dev.lakeferry.sync.internal.plan.FailureClassifier;
-import dev.lakeferry.sync.internal.step.TableProgress;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.TargetState;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -33,6 +32,7 @@ final class TableWatch implements AutoCloseable {
     private @Nullable Future<SyncStatus> looking;
     private @Nullable OpenTable target;
     private @Nullable SyncStatus last;
+    private List<Object> seen = List.of();
     private long staleAt = System.nanoTime();
 
     TableWatch(SyncContext sync) {
@@ -60,7 +60,7 @@ final class TableWatch implements AutoCloseable {
 
     SyncJob.Progress look(JobCounters.Values counts, @Nullable String notice) throws InterruptedException {
         if (looking == null) {
-            looking = looker.submit(() -> status(counts.tables()));
+            looking = looker.submit(this::status);
         }
         SyncStatus status = null;
         String failure;
@@ -77,20 +77,18 @@ final class TableWatch implements AutoCloseable {
         return new SyncJob.Progress(counts.rows(), status, failure, notice, TableReport.of(counts.tables()));
     }
 
-    /** On the looker's thread. While the job sees no change either, an "up to date" stands for a while. */
-    private SyncStatus status(List<TableProgress> reported) throws IOException {
+    /** On the looker's thread. While the source stays as it is, the target's half of an "up to date" stands for a while. */
+    private SyncStatus status() throws IOException {
         SyncStatus known = last;
-        if (known != null
-                && known.upToDate()
-                && System.nanoTime() - staleAt < 0
-                && reported.size() == 1
-                && reported.get(0).state() == TableProgress.State.UP_TO_DATE
-                && Objects.equals(reported.get(0).snapshot(), known.targetSnapshot())) {
+        Duration span = sync.request().policy().quietSpan(target().table());
+        // Taken before the check, so that it is never of a later state than the status.
+        List<Object> version = span.isZero() ? List.of() : TableLoader.version(source.load());
+        if (known != null && known.upToDate() && version.equals(seen) && System.nanoTime() - staleAt < 0) {
             return known;
         }
         last = null;
-        staleAt = System.nanoTime()
-                + sync.request().policy().quietSpan(target().table()).toNanos();
+        seen = version;
+        staleAt = System.nanoTime() + span.toNanos();
         last = StatusCheck.of(sync.request(), source, target());
         return last;
     }

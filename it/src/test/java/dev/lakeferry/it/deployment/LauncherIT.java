@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lakeferry.it.catalog.Copies;
 import dev.lakeferry.sink.PaimonTable;
 import dev.lakeferry.source.testing.TestTable;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,6 +64,9 @@ class LauncherIT {
 
     @Test
     void aClassArchiveIsMadeAfterTheFirstCommandsAndNoStateOfItStopsOne() throws Exception {
+        // JDK 17 archives no class of a jar whose path has a space.
+        Program.run(folder, "cp", "-R", Tools.launcher().getParent(), "install");
+        List<Path> installed = installed();
         Path cache = folder.resolve("my cache");
         List<Program> atOnce = List.of(version(cache), version(cache));
         for (Program launch : atOnce) {
@@ -79,7 +83,9 @@ class LauncherIT {
         }
         assertThat(version(cache, "-verbose:class").ends(0))
                 .contains("dev.lakeferry.app.cli.Lakeferry source: shared objects file");
-        String said = new Program(folder, Map.of("LAKEFERRY_CACHE", "my cache"), Tools.launcher(), "warm-up").ends(0);
+        String said = new Program(
+                        folder, Map.of("LAKEFERRY_CACHE", "my cache"), folder.resolve("install/lakeferry"), "warm-up")
+                .ends(0);
         Path archive = Path.of(said.strip().replaceFirst(".* class archive (.*)\\.$", "$1"));
         assertThat(archive).isRegularFile().hasParent(cache);
 
@@ -95,13 +101,20 @@ class LauncherIT {
             assertThat(version(cache).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
         }
         assertThat(version(archive.resolve("no folder")).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+        assertThat(installed()).as("an install that may be read-only").isEqualTo(installed);
+    }
+
+    private List<Path> installed() throws IOException {
+        try (Stream<Path> files = Files.walk(folder.resolve("install"))) {
+            return files.sorted().toList();
+        }
     }
 
     private Program version(Path cache, String... options) throws Exception {
         return new Program(
                 folder,
                 Map.of("LAKEFERRY_CACHE", cache.toString(), "LAKEFERRY_JAVA_OPTS", String.join(" ", options)),
-                Tools.launcher(),
+                folder.resolve("install/lakeferry"),
                 "--version");
     }
 

@@ -6,6 +6,7 @@ import dev.lakeferry.common.MissingJars;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.common.Secrets;
 import java.io.Closeable;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.annotation.Internal;
@@ -14,6 +15,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
@@ -76,6 +78,12 @@ public final class TableLoader implements Closeable {
     public static String uuid(Table table) {
         String uuid = ((HasTableOperations) table).operations().current().uuid();
         return uuid == null ? table.location() : uuid;
+    }
+
+    /** If two loads give equal values, nothing was committed between them. */
+    public static List<Object> version(Table table) {
+        TableMetadata metadata = ((HasTableOperations) table).operations().current();
+        return List.of(uuid(table), String.valueOf(metadata.metadataFileLocation()), metadata.lastUpdatedMillis());
     }
 
     /** A file as the table's own FileIO gives it, which does not renew its credentials. Call it after {@link #load}. */

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one row group of a top-level Parquet column that is not nested, many values at a time. */
 final class FlatColumnReader {
+    /** How many times its usual bytes a batch may hold at worst. */
+    private static final int MOST_OVERSHOOT = 8;
+
     private final ColumnDescriptor column;
     private final FlatType type;
     private final PageReader pages;
@@ -53,10 +56,10 @@ final class FlatColumnReader {
                 numberDictionary = new long[size];
                 entries.readNumbers(numberDictionary, size);
                 dictionaryText = entries.array();
-                // Every row may hold the longest, and sync encodes a whole batch at once.
+                // The mean can mislead: every row may hold the longest, and sync encodes a whole batch at once.
                 for (int i = 0; type instanceof FlatType.Bytes && i < size; i++) {
-                    bytesPerDictionaryValue =
-                            Math.max(bytesPerDictionaryValue, ColumnarRows.length(numberDictionary[i]));
+                    bytesPerDictionaryValue = Math.max(
+                            bytesPerDictionaryValue, ColumnarRows.length(numberDictionary[i]) / MOST_OVERSHOOT);
                 }
             }
         }

@@ -24,11 +24,14 @@ final class MeasuredStream extends SeekableInputStream {
     private long storePosition;
     private boolean endChecked;
 
-    /** @param onStoreFailure told apart from the exception, which a format's reader may wrap or replace */
-    MeasuredStream(SeekableInputStream store, long length, Runnable onStoreFailure) {
+    /**
+     * @param keepsTail false for a file of which each reader wants one small part
+     * @param onStoreFailure told apart from the exception, which a format's reader may wrap or replace
+     */
+    MeasuredStream(SeekableInputStream store, long length, boolean keepsTail, Runnable onStoreFailure) {
         this.store = store;
         this.length = length;
-        this.tailStart = length <= SMALL_FILE_BYTES ? 0 : length - TAIL_BYTES;
+        this.tailStart = !keepsTail ? length : length <= SMALL_FILE_BYTES ? 0 : length - TAIL_BYTES;
         this.onStoreFailure = onStoreFailure;
     }
 

@@ -119,7 +119,7 @@ public final class SourceFile {
         if (listedBytes > 0 && listedBytes <= MeasuredStream.SMALL_FILE_BYTES) {
             fetched = threads.submit(() -> {
                 try (var in = new MeasuredStream(
-                        io.newInputFile(listed.path(), listedBytes).newStream(), listedBytes, () -> {})) {
+                        io.newInputFile(listed.path(), listedBytes).newStream(), listedBytes, false, () -> {})) {
                     byte[] whole = new byte[(int) listedBytes];
                     in.readNBytes(whole, 0, whole.length);
                     return whole;
@@ -137,7 +137,10 @@ public final class SourceFile {
             return whole == null
                     ? fromStore()
                     : new MeasuredStream(
-                            new InMemoryInputFile(listed.path(), whole.get()).newStream(), listedBytes, () -> {});
+                            new InMemoryInputFile(listed.path(), whole.get()).newStream(),
+                            listedBytes,
+                            false,
+                            () -> {});
         } catch (ExecutionException e) {
             // A fault that lasts is met again, and then explained.
             return fromStore();
@@ -156,7 +159,8 @@ public final class SourceFile {
                 throw e;
             }
         });
-        return new MeasuredStream(stream, listed.bytes(), () -> storeFailed = true);
+        return new MeasuredStream(
+                stream, listed.bytes(), listed.format() != FileFormat.PUFFIN, () -> storeFailed = true);
     }
 
     /**

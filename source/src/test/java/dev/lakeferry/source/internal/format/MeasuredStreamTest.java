@@ -20,7 +20,7 @@ class MeasuredStreamTest {
     void aFooterTakesOneRequestAndWithItAllOfASmallFile(int length, int expected) throws IOException {
         byte[] file = new byte[length];
         new Random(length).nextBytes(file);
-        try (var in = new MeasuredStream(counting(file), length, () -> {})) {
+        try (var in = new MeasuredStream(counting(file), length, true, () -> {})) {
             for (int from : List.of(length - 8, length - 20_000, 4)) {
                 in.seek(from);
                 assertThat(in.readAllBytes()).isEqualTo(Arrays.copyOfRange(file, from, length));

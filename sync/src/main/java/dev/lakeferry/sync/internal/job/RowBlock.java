@@ -18,9 +18,12 @@ final class RowBlock {
     private final MemorySegment memory;
     private int size;
 
-    /** It has room for this row at least. */
-    RowBlock(WriterInput first) {
-        this(first.row.getFieldCount(), new byte[Math.max(BYTES, HEADER + first.row.getSizeInBytes())], 0);
+    /** It has room for this row at least. A receiver's first block of a batch is small, since it may get only a few rows. */
+    RowBlock(WriterInput row, boolean first) {
+        this(
+                row.row.getFieldCount(),
+                new byte[Math.max(first ? BYTES / 8 : BYTES, HEADER + row.row.getSizeInBytes())],
+                0);
     }
 
     private RowBlock(int fields, byte[] bytes, int size) {

@@ -111,7 +111,7 @@ final class SplitRun implements SplitBatches<StepRecord> {
             WriterInput input = encoder.route(row);
             int channel = channels.partition(input, filling.length);
             if (filling[channel] == null || !filling[channel].hasRoomFor(input)) {
-                filling[channel] = new RowBlock(input);
+                filling[channel] = new RowBlock(input, filling[channel] == null);
                 records.add(new StepRecord(step.id(), filling[channel], channel));
             }
             filling[channel].add(input);

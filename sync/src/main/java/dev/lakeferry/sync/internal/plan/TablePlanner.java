@@ -15,11 +15,9 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +67,7 @@ final class TablePlanner implements Closeable {
 
     /** Whether the source is just as at the last look. It costs no look at the target. */
     boolean sourceUnchanged() {
-        return version(loader.load()).equals(seen);
+        return TableLoader.version(loader.load()).equals(seen);
     }
 
     /** Null if the source is another table now, and is to be loaded anew: the target must then be checked against that. */
@@ -90,7 +88,7 @@ final class TablePlanner implements Closeable {
             reached = !target.owesCompaction(state);
         }
         last = new Look(source, state, goal, reached);
-        seen = version(source);
+        seen = TableLoader.version(source);
         if (reached) {
             tag(last, null);
         }
@@ -232,14 +230,6 @@ final class TablePlanner implements Closeable {
         return snapshot == null || snapshot.summary() == null
                 ? 0
                 : PropertyUtil.propertyAsLong(snapshot.summary(), SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0);
-    }
-
-    private static List<Object> version(Table source) {
-        TableMetadata metadata = ((HasTableOperations) source).operations().current();
-        return List.of(
-                TableLoader.uuid(source),
-                String.valueOf(metadata.metadataFileLocation()),
-                metadata.lastUpdatedMillis());
     }
 
     @Override

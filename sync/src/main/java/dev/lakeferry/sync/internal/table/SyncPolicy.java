@@ -29,8 +29,8 @@ public record SyncPolicy(
         boolean reloadOnReplaced,
         PlanLimits budget)
         implements Serializable {
-    private static final int QUIET_POLLS = 300;
-    private static final Duration LONGEST_QUIET_SPAN = Duration.ofMinutes(5);
+    private static final int QUIET_POLLS = 60;
+    private static final Duration LONGEST_QUIET_SPAN = Duration.ofMinutes(1);
     public static final SyncPolicy DEFAULT = new SyncPolicy(
             Duration.ofSeconds(1), Duration.ofMinutes(5), false, false, false, false, false, PlanLimits.DEFAULT);
 
