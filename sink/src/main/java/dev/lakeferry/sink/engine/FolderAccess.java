@@ -36,7 +36,7 @@ final class FolderAccess extends TableAccess {
     boolean doExists() throws IOException {
         try (var lease = files()) {
             FileIO files = lease.client();
-            return schemas(files).latest().isPresent();
+            return !SchemaFiles.ids(files, schemas(files)).isEmpty();
         }
     }
 
@@ -44,8 +44,10 @@ final class FolderAccess extends TableAccess {
     OpenTable doLoad() throws IOException {
         SharedClients<FileIO>.Lease lease = files();
         try {
-            TableSchema schema = schemas(lease.client())
-                    .latest()
+            SchemaManager schemas = schemas(lease.client());
+            TableSchema schema = SchemaFiles.ids(lease.client(), schemas).stream()
+                    .max(Long::compare)
+                    .map(schemas::schema)
                     .orElseThrow(
                             () -> new FileNotFoundException(
                                     "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));

@@ -70,7 +70,8 @@ public final class OpenTable implements Closeable {
         // The time inside the first schema: that of its file changes when the table is copied.
         SchemaManager schemas = table.schemaManager();
         return "created-"
-                + schemas.schema(Collections.min(schemas.listAllIds())).timeMillis();
+                + schemas.schema(Collections.min(SchemaFiles.ids(table.fileIO(), schemas)))
+                        .timeMillis();
     }
 
     /** It never throws, since Flink ends the whole TaskManager if a task fails to close. */

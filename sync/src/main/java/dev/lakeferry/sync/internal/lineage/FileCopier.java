@@ -14,7 +14,9 @@ import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.manifest.FileSource;
 import org.apache.paimon.migrate.FileMetaUtils;
+import org.apache.paimon.stats.SimpleStatsConverter;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
@@ -43,14 +45,8 @@ final class FileCopier {
                 table.fileIO().deleteQuietly(path);
                 return null;
             }
-            DataFileMeta meta = FileMetaUtils.constructFileMeta(
-                    path.getName(),
-                    length.getAsLong(),
-                    path,
-                    FileMetaUtils.createSimpleStatsExtractor(
-                            withoutStatistics(table, file.columnsWithPartialStatistics()), "parquet"),
-                    table.fileIO(),
-                    table);
+            DataFileMeta meta =
+                    describe(withoutStatistics(table, file.columnsWithPartialStatistics()), path, length.getAsLong());
             return FileMetaUtils.createCommitMessage(
                     partition, table.coreOptions().bucket(), List.of(meta));
         } catch (IOException | RuntimeException e) {
@@ -69,6 +65,27 @@ final class FileCopier {
             }
         }
         return file.copyTo(() -> target.newOutputStream(path, false));
+    }
+
+    /** From the copy's own footer. Paimon's helper for this would read the schema's file again each time. */
+    private static DataFileMeta describe(FileStoreTable table, Path path, long bytes) throws IOException {
+        var footer = FileMetaUtils.createSimpleStatsExtractor(table, "parquet")
+                .extractWithFileInfo(table.fileIO(), path, bytes);
+        return DataFileMeta.forAppend(
+                path.getName(),
+                bytes,
+                footer.getRight().getRowCount(),
+                new SimpleStatsConverter(table.schema().logicalRowType()).toBinaryAllMode(footer.getLeft()),
+                0,
+                0,
+                table.schema().id(),
+                List.of(),
+                null,
+                FileSource.APPEND,
+                null,
+                null,
+                null,
+                null);
     }
 
     /** Paimon would take the statistics of some row groups for those of the whole file, and filters would lose rows. */

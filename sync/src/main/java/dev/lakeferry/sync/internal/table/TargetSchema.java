@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.RowRouter;
+import dev.lakeferry.sink.engine.SchemaFiles;
 import dev.lakeferry.sink.engine.TableAccess;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -38,7 +39,7 @@ public final class TargetSchema {
                 List.of(repairs(state), changes(access, state, wanted), TableComment.changes(source, schema))) {
             if (!changes.isEmpty()) {
                 access.alter(changes);
-                schema = table.schemaManager().latest().orElseThrow();
+                schema = SchemaFiles.latest(table);
             }
         }
         checkFit(access, wanted, schema);

@@ -1,6 +1,7 @@
 package dev.lakeferry.sync.internal.table;
 
 import dev.lakeferry.sink.engine.Commits;
+import dev.lakeferry.sink.engine.SchemaFiles;
 import java.io.FileNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ public record TargetState(
     public static TargetState of(FileStoreTable table) {
         SnapshotManager snapshots = table.snapshotManager();
         Snapshot latest = snapshots.latestSnapshot();
-        TableSchema schema = table.schemaManager().latest().orElseThrow();
+        TableSchema schema = SchemaFiles.latest(table);
         List<Snapshot> since = new ArrayList<>();
         Snapshot recorded = latest;
         for (; recorded != null && !Position.isIn(recorded); recorded = before(snapshots, recorded)) {
