@@ -94,7 +94,7 @@ final class PageValues {
             }
         } else if (type == PrimitiveTypeName.BOOLEAN) {
             for (int i = 0; i < n; i++) {
-                out[i] = (data.get((bitsRead + i) >>> 3) >>> ((bitsRead + i) & 7)) & 1;
+                out[i] = (data.get((bitsRead + i) >>> 3) >>> ((bitsRead + i) & 7)) & 1L;
             }
             bitsRead += n;
         } else if (type == PrimitiveTypeName.INT32 || type == PrimitiveTypeName.FLOAT) {
