@@ -142,14 +142,15 @@ class FileReadersTest {
 
     @Test
     void unwantedPartsOfTheFileAreNotRead() throws IOException {
-        var all = new CountingFile(file().file());
-        var last = new CountingFile(file().file());
-        TestFile.rows(new TestFile(all, format, RECORDS.size()).whole(), projection(ALL_TYPES), RowPositions.ALL);
+        TestFile large = TestFile.large(format);
+        var all = new CountingFile(large.file());
+        var last = new CountingFile(large.file());
+        List<Record> records = new TestFile(all, format, large.rowCount()).read(TestFile.NOISE);
         var rows = TestFile.rows(
-                new TestFile(last, format, RECORDS.size()).whole(),
-                projection(ALL_TYPES),
+                new TestFile(last, format, large.rowCount()).whole(),
+                projection(TestFile.NOISE),
                 TestFile.only(new TreeSet<>(Set.of(1499L))));
-        assertSame(TestFile.records(rows), RECORDS.subList(1499, 1500));
+        assertSame(TestFile.records(rows), records.subList(1499, 1500));
         assertThat(last.bytesRead).isLessThan(all.bytesRead / 2);
         assertThat(last.open).isZero();
     }

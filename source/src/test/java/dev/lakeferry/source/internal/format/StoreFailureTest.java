@@ -1,6 +1,5 @@
 package dev.lakeferry.source.internal.format;
 
-import static dev.lakeferry.source.testing.RandomRecords.ALL_TYPES;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.anyInt;
@@ -9,7 +8,6 @@ import static org.mockito.Mockito.doReturn;
 import static org.mockito.Mockito.spy;
 
 import dev.lakeferry.common.Refusal;
-import dev.lakeferry.source.testing.RandomRecords;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,7 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A store that fails in the middle of a sound file must never pass for damage, which would stop the job for good. */
 class StoreFailureTest {
-    private static final Schema SCHEMA = ALL_TYPES.select("id", "time");
+    private static final Schema SCHEMA = TestFile.NOISE;
     private static final List<Callable<Integer>> OUTAGES = List.of(
             () -> -1,
             () -> {
@@ -51,14 +49,10 @@ class StoreFailureTest {
         return new TestFile(input, file.format(), file.rowCount());
     }
 
-    private static TestFile write(FileFormat format) throws IOException {
-        return TestFile.write(format, SCHEMA, RandomRecords.of(SCHEMA, 20_000, 1));
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"PARQUET", "ORC", "AVRO"})
     void anOutageAtAnyPointOfAReadMayBeRetried(FileFormat format) throws IOException {
-        TestFile file = write(format);
+        TestFile file = TestFile.large(format);
         for (Callable<Integer> outage : OUTAGES) {
             for (int goodReads = 0; goodReads < 5; goodReads++) {
                 TestFile failing = failing(file, goodReads, outage);
@@ -72,7 +66,7 @@ class StoreFailureTest {
 
     @Test
     void anOutageOfEitherStoreDuringACopyMayBeRetried() throws IOException {
-        TestFile file = write(FileFormat.PARQUET);
+        TestFile file = TestFile.large(FileFormat.PARQUET);
         ParquetFooter footer = ParquetFooter.read(file.source());
         for (Callable<Integer> outage : OUTAGES) {
             SourceFile failing = failing(file, 0, outage).source();
@@ -89,7 +83,7 @@ class StoreFailureTest {
 
     @Test
     void aFailureOfTheStoresOwnChecksumIsDamage() throws IOException {
-        TestFile failing = failing(write(FileFormat.PARQUET), 2, () -> {
+        TestFile failing = failing(TestFile.large(FileFormat.PARQUET), 2, () -> {
             throw new ChecksumException("Checksum error", 512);
         });
         assertThatThrownBy(() -> failing.read(SCHEMA))

@@ -8,10 +8,12 @@ import dev.lakeferry.source.model.TimeMapping;
 import dev.lakeferry.source.testing.RandomRecords;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Random;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.flink.table.data.RowData;
@@ -19,6 +21,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.avro.Avro;
+import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.orc.GenericOrcWriter;
 import org.apache.iceberg.encryption.EncryptedFiles;
@@ -30,6 +33,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.orc.ORC;
+import org.apache.iceberg.types.Types;
 
 /** A data file, and the ways in which the tests read one. */
 record TestFile(InputFile file, FileFormat format, long rowCount) {
@@ -40,6 +44,10 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
             "write.orc.stripe-size-bytes", "1000",
             "orc.rows.between.memory.checks", "1",
             "write.orc.vectorized.batch-size", "200");
+
+    static final Schema NOISE = new Schema(
+            Types.NestedField.required(1, "id", Types.LongType.get()),
+            Types.NestedField.required(2, "noise", Types.BinaryType.get()));
 
     record Row(long position, Record record) {}
 
@@ -85,6 +93,18 @@ record TestFile(InputFile file, FileFormat format, long rowCount) {
             writer.write(records);
         }
         return new TestFile(out.toInputFile(), format);
+    }
+
+    /** 1,500 rows of {@link #NOISE} in 3 MB, which is too much to be fetched in one piece. */
+    static TestFile large(FileFormat format) throws IOException {
+        var random = new Random(1);
+        List<Record> records = new ArrayList<>();
+        for (long id = 0; id < 1_500; id++) {
+            byte[] noise = new byte[2_000];
+            random.nextBytes(noise);
+            records.add(GenericRecord.create(NOISE).copy("id", id, "noise", ByteBuffer.wrap(noise)));
+        }
+        return write(format, NOISE, records);
     }
 
     static Projection projection(Schema schema) {
