@@ -175,7 +175,7 @@ class HiveIT {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "sql.exhaustive", matches = "true", disabledReason = "it takes long")
+    @EnabledIfSystemProperty(named = "exhaustive", matches = "true", disabledReason = "it takes long")
     void theSqlJarServesBothCatalogsAndStoresTheUsualClassNames() throws Exception {
         TestTable orders = orders("queried");
         Path project = Tools.copy("hive", folder.resolve("hive"));

@@ -91,11 +91,13 @@ class LauncherIT {
 
         // A JVM with other object pointers cannot use it, no more than another JDK can.
         assertThat(version(cache, "-XX:-UseCompressedOops").ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+        // As after a failed try, so that no new archive is made behind this test's back.
+        Files.createDirectory(Path.of(archive.toString().replaceFirst("-\\d+\\.jsa$", ".tried")));
         byte[] start;
         try (InputStream in = Files.newInputStream(archive)) {
             start = in.readNBytes(1 << 20);
         }
-        for (byte[] damaged : List.of(start, new byte[100])) {
+        for (byte[] damaged : List.of(start, new byte[0])) {
             Files.delete(archive);
             Files.write(archive, damaged);
             assertThat(version(cache).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");

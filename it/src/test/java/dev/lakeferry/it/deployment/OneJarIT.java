@@ -2,6 +2,7 @@ package dev.lakeferry.it.deployment;
 
 import static dev.lakeferry.it.catalog.Copies.words;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lakeferry.it.catalog.Copies;
 import dev.lakeferry.it.catalog.IcebergRestServer;
@@ -52,6 +53,9 @@ class OneJarIT {
     @ParameterizedTest
     @EnumSource
     void syncsAndVerifiesOnABareDistribution(Release release) throws Exception {
+        assumeTrue(
+                release != Release.FLINK_2_1 || Boolean.getBoolean("exhaustive"),
+                "it lies between two that are tested");
         FlinkCluster cluster = session(release);
         assertThat(cluster.json("/config").get("flink-version").asText()).isEqualTo(release.jars);
         TestTable orders = orders();

@@ -84,7 +84,7 @@ final class Program implements AutoCloseable {
             if (ended || System.nanoTime() - deadline > 0) {
                 throw new AssertionError("Waited in vain until %s:%n%s".formatted(what, tail()), last);
             }
-            ended = process.waitFor(500, TimeUnit.MILLISECONDS);
+            ended = process.waitFor(250, TimeUnit.MILLISECONDS);
         }
     }
 

@@ -93,7 +93,7 @@ class SqlJarIT {
     @ParameterizedTest
     @CsvSource({"FLINK_1_20, z-lakeferry.jar", "FLINK_2_2, a-lakeferry.jar"})
     @EnabledIfSystemProperty(
-            named = "sql.exhaustive",
+            named = "exhaustive",
             matches = "true",
             disabledReason = "the test above has each order once")
     void theOtherOrderOfTheClassPathWorksToo(Release release, String name) throws Exception {

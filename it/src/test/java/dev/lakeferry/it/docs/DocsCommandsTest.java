@@ -42,6 +42,10 @@ class DocsCommandsTest extends SyncTestBase {
         var source = TestTable.orders(from());
         source.append(0, 100);
         for (List<String> shown : Manual.commands(page)) {
+            // The script itself serves this one, and LauncherIT runs it.
+            if (shown.equals(List.of("warm-up"))) {
+                continue;
+            }
             // WarehousePagesTest runs the commands for many tables.
             if (shown.contains("--tables") || shown.contains("--config")) {
                 parse(shown);
