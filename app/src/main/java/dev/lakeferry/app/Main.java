@@ -13,6 +13,11 @@ public final class Main {
         boolean verbose = Arrays.stream(args).anyMatch(Lakeferry.VERBOSE::contains);
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", verbose ? "info" : "off");
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showDateTime", "true");
+        // After an Error, the threads of a Flink that was starting would keep the process alive.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> {
+            thread.getThreadGroup().uncaughtException(thread, error);
+            System.exit(1);
+        });
         System.exit(RunFolders.around(() -> Lakeferry.commandLine(true).execute(args)));
     }
 }

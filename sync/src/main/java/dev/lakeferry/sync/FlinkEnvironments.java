@@ -1,6 +1,7 @@
 package dev.lakeferry.sync;
 
 import dev.lakeferry.common.Refusal;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
@@ -53,7 +54,20 @@ final class FlinkEnvironments {
         all.addAll(embedded(
                 chosen.getOptional(CoreOptions.DEFAULT_PARALLELISM).orElseGet(FlinkEnvironments::defaultParallelism)));
         all.addAll(chosen);
+        checkNetworkMemory(all);
         return new LocalStreamEnvironment(all);
+    }
+
+    /** Unless it is told otherwise, the JVM allows as much memory outside the heap as in it. */
+    private static void checkNetworkMemory(Configuration config) {
+        MemorySize network = config.get(TaskManagerOptions.NETWORK_MEMORY_MIN);
+        if (network.getBytes() >= Runtime.getRuntime().maxMemory()
+                && ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                        .noneMatch(option -> option.contains("MaxDirectMemorySize"))) {
+            throw new Refusal(
+                    "Cannot run %s writers in this process: their network buffers take %s MB, which is more than the heap. Lower --parallelism, or raise -Xmx in LAKEFERRY_JAVA_OPTS."
+                            .formatted(config.get(CoreOptions.DEFAULT_PARALLELISM), network.getMebiBytes()));
+        }
     }
 
     private static Configuration embedded(int tasks) {

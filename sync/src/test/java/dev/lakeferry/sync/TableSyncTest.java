@@ -15,7 +15,9 @@ import java.util.Random;
 import java.util.concurrent.CancellationException;
 import java.util.function.ToLongFunction;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
@@ -84,6 +86,19 @@ class TableSyncTest {
         assertThatThrownBy(all::catchUp).hasStackTraceContaining("Invalid port range");
         source.table().updateSchema().addColumn("more", Types.LongType.get()).commit();
         assertThatThrownBy(alone::catchUp).hasStackTraceContaining("Invalid port range");
+    }
+
+    @Test
+    void networkBuffersThatCannotFitAreRefusedBeforeATargetIsMade() {
+        TestTable.orders(folder.resolve("lake"));
+        var tooMuch = new Configuration()
+                .set(
+                        TaskManagerOptions.NETWORK_MEMORY_MIN,
+                        new MemorySize(Runtime.getRuntime().maxMemory()));
+
+        assertThatThrownBy(tables().flinkSettings(tooMuch).build()::catchUp)
+                .hasMessageContainingAll("network buffers", "--parallelism", "-Xmx");
+        assertThat(folder.resolve("copy")).doesNotExist();
     }
 
     @Test

@@ -46,7 +46,16 @@ record YamlValue(Path file, String key, int line, Node node) {
                                     ? "a value starts with *. Put it in quotes"
                                     : "it is not YAML (%s). Indent with spaces, and put quotes around a value that has any of : # { } [ ] * in it"
                                             .formatted(problem.replaceFirst("(?s),? (but )?(found|got) .*", ""))));
+        } catch (StackOverflowError e) {
+            throw new IllegalArgumentException(
+                    "Cannot read %s: it nests too deeply. Write nested keys with dots".formatted(file));
         } catch (IOException | YamlEngineException e) {
+            if (e.getClass() == YamlEngineException.class
+                    && String.valueOf(e.getMessage()).contains("exceeds")) {
+                throw new IllegalArgumentException(
+                        "Cannot read %s: it has over 3,145,728 characters, or over 50 aliases of maps and lists. Put what tables share under 'defaults', or under a pattern"
+                                .formatted(file));
+            }
             throw new IllegalArgumentException("Cannot read %s (%s). Give a YAML file in UTF-8"
                     .formatted(
                             file,

@@ -5,6 +5,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
@@ -42,7 +43,10 @@ final class SavepointFolder {
         if (state instanceof StateBytes.InFile file) {
             charge(file.size());
             try (InputStream in = open(file)) {
-                return in.readNBytes((int) file.size());
+                // The form that makes its own array would hold the bytes twice.
+                byte[] bytes = new byte[(int) file.size()];
+                int count = in.readNBytes(bytes, 0, bytes.length);
+                return count == bytes.length ? bytes : Arrays.copyOf(bytes, count);
             }
         }
         ByteBuffer inline = ((StateBytes.Inline) state).bytes();

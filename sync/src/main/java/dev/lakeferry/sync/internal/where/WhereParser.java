@@ -59,19 +59,27 @@ public final class WhereParser {
 
     // A NOT is carried down to the comparisons, where it can be given SQL's meaning.
     private Expression either(boolean not, int depth) {
-        Expression result = both(not, depth);
-        while (take("OR")) {
-            result = join(not, result, both(not, depth));
-        }
-        return result;
+        List<Expression> parts = new ArrayList<>();
+        do {
+            parts.add(both(not, depth));
+        } while (take("OR"));
+        return joinAll(not, parts);
     }
 
     private Expression both(boolean not, int depth) {
-        Expression result = single(not, depth);
-        while (take("AND")) {
-            result = join(!not, result, single(not, depth));
-        }
-        return result;
+        List<Expression> parts = new ArrayList<>();
+        do {
+            parts.add(single(not, depth));
+        } while (take("AND"));
+        return joinAll(!not, parts);
+    }
+
+    /** By halves, since Java's serialization runs out of stack on a chain of several hundred. */
+    private Expression joinAll(boolean and, List<Expression> parts) {
+        int half = (parts.size() + 1) / 2;
+        return parts.size() == 1
+                ? parts.get(0)
+                : join(and, joinAll(and, parts.subList(0, half)), joinAll(and, parts.subList(half, parts.size())));
     }
 
     private Expression single(boolean not, int depth) {

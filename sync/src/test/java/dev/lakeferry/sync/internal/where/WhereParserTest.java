@@ -19,6 +19,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Evaluator;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.SerializationUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -99,6 +100,9 @@ class WhereParserTest {
     void refusesAConditionPastItsLimits() {
         assertThatThrownBy(() -> filter("(".repeat(100_000))).hasMessageContaining("deeper than 100");
         assertThatThrownBy(() -> filter("n = 1 or ".repeat(100_000))).hasMessageContaining("1000 comparisons");
+        Expression longest = filter("n = 1 or ".repeat(999) + "n = 2");
+        assertThat(SerializationUtil.<Expression>deserializeFromBytes(SerializationUtil.serializeToBytes(longest)))
+                .hasToString(longest.toString());
     }
 
     private static Expression filter(String where) {
