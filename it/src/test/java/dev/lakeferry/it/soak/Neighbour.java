@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.append.AppendCompactTask;
 import org.apache.paimon.data.BinaryRow;
@@ -32,6 +33,7 @@ import org.apache.paimon.utils.SnapshotManager;
 /** Another job that does Paimon's own upkeep on the soak's target. None of it changes a row, and no fault strikes it. */
 final class Neighbour {
     private static final String USER = "neighbour";
+    private static final String STRICT = CoreOptions.COMMIT_STRICT_MODE_LAST_SAFE_SNAPSHOT.key();
 
     private final Path target;
     private final Path scratch;
@@ -50,13 +52,20 @@ final class Neighbour {
             replayPostponedRows();
             return;
         }
+        // Without this, Paimon would commit a compaction that has missed a deletion vector, as docs/sink-commits.md
+        // warns.
+        if (table.coreOptions().deletionVectorsEnabled() && !table.primaryKeys().isEmpty()) {
+            table = table.copy(
+                    Map.of(STRICT, "" + table.latestSnapshot().map(Snapshot::id).orElse(0L)));
+        }
         List<CommitMessage> messages =
                 table.bucketMode() == BucketMode.BUCKET_UNAWARE ? mergeFiles(table) : compactBuckets(table, fully);
         Long before = table.snapshotManager().latestSnapshotId();
         try (var commit = table.newCommit(USER)) {
             commit.commit(messages);
         } catch (RuntimeException e) {
-            if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected").isEmpty()) {
+            if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected").isEmpty()
+                    && ExceptionUtils.findThrowableWithMessage(e, STRICT).isEmpty()) {
                 throw e;
             }
             count("lost a race to compact");

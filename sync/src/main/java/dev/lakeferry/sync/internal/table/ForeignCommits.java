@@ -2,6 +2,7 @@ package dev.lakeferry.sync.internal.table;
 
 import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
 
+import dev.lakeferry.sink.engine.Commits;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.paimon.Snapshot;
@@ -32,8 +33,19 @@ final class ForeignCommits {
                                 .isEmpty()
                         || (previous != null && changesVectors(table, previous, snapshot));
             // Others have committed a DELETE on a table with no key as a compaction.
-            case COMPACT -> risky || (table.primaryKeys().isEmpty() && changesRowCount(table, previous, snapshot));
+            case COMPACT ->
+                risky
+                        || (table.primaryKeys().isEmpty()
+                                ? changesRowCount(table, previous, snapshot)
+                                : previous != null && revivesRows(table, previous, snapshot));
         };
+    }
+
+    /** Paimon lets a compaction replace a file whose deletion vector has grown since it was read, and those rows come back. */
+    private static boolean revivesRows(FileStoreTable table, Snapshot previous, Snapshot snapshot) {
+        return table.coreOptions().deletionVectorsEnabled()
+                && liveRows(table, snapshot) > liveRows(table, previous)
+                && !Commits.hasUncompactedFiles(table, previous);
     }
 
     private static boolean changesRowCount(FileStoreTable table, @Nullable Snapshot previous, Snapshot snapshot) {
@@ -42,7 +54,7 @@ final class ForeignCommits {
                 : liveRows(table, previous) != liveRows(table, snapshot);
     }
 
-    /** For a table with no key. A compaction drops the rows that deletion vectors hid. */
+    /** For a table with no key, or with deletion vectors and no uncompacted files. A compaction drops the rows that deletion vectors hid. */
     static long liveRows(FileStoreTable table, Snapshot snapshot) {
         return snapshot.totalRecordCount()
                 - table.store().newIndexFileHandler().scan(snapshot, DELETION_VECTORS_INDEX).stream()
