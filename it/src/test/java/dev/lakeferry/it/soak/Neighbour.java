@@ -65,7 +65,8 @@ final class Neighbour {
             commit.commit(messages);
         } catch (RuntimeException e) {
             if (ExceptionUtils.findThrowableWithMessage(e, "conflicts detected").isEmpty()
-                    && ExceptionUtils.findThrowableWithMessage(e, STRICT).isEmpty()) {
+                    && ExceptionUtils.findThrowableWithMessage(e, "commit.strict-mode")
+                            .isEmpty()) {
                 throw e;
             }
             count("lost a race to compact");
