@@ -1,8 +1,12 @@
 package dev.lakeferry.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakeferry.source.testing.Job;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -88,6 +92,21 @@ class AfterCommitTest extends SinkTestBase {
                 "b,1 c,1");
 
         assertThat(done()).containsExactly("p=b", "p=c");
+    }
+
+    @Test
+    void aSuccessFileThatPaimonCannotReadIsNamed() throws Exception {
+        PaimonTable table = create("partition=p partition.end-input-to-done=true");
+        Path mark = Files.createFile(
+                Files.createDirectories(tableFolder().resolve("p=a")).resolve("_SUCCESS"));
+
+        assertThatThrownBy(() -> batch(PaimonSink.forTable(table), "a,1"))
+                .hasStackTraceContaining(
+                        "the _SUCCESS file of partition p=a/ is damaged, or is not Paimon's. Delete it");
+
+        Files.delete(mark);
+        batch(PaimonSink.forTable(table), "a,2");
+        assertThat(done()).containsExactly("p=a");
     }
 
     @Test

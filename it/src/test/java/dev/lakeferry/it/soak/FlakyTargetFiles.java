@@ -1,6 +1,7 @@
 package dev.lakeferry.it.soak;
 
 import dev.lakeferry.it.soak.Faults.Point;
+import dev.lakeferry.sink.internal.paimon.LocalFiles;
 import java.io.IOException;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.FileIOLoader;
@@ -8,9 +9,8 @@ import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.PositionOutputStream;
 import org.apache.paimon.fs.PositionOutputStreamWrapper;
 import org.apache.paimon.fs.SeekableInputStream;
-import org.apache.paimon.fs.local.LocalFileIO;
 
-/** Paimon's local files under the scheme {@code flaky:}, where armed faults strike. */
+/** The sink's local files under the scheme {@code flaky:}, where armed faults strike. */
 public final class FlakyTargetFiles implements FileIOLoader {
     @Override
     public String getScheme() {
@@ -22,7 +22,7 @@ public final class FlakyTargetFiles implements FileIOLoader {
         return new Flaky();
     }
 
-    private static final class Flaky extends LocalFileIO {
+    private static final class Flaky extends LocalFiles {
         // A dead process reads nothing more, so it cannot find out how its commit ended.
         private volatile Thread crashed;
 
@@ -52,8 +52,7 @@ public final class FlakyTargetFiles implements FileIOLoader {
 
                 @Override
                 public void write(byte[] bytes, int offset, int length) throws IOException {
-                    // A disk fills by the block. Half of the hint "12" would name snapshot 1, which no disk can cause.
-                    super.write(bytes, offset, path.getName().matches("LATEST|EARLIEST") ? 0 : length / 2);
+                    super.write(bytes, offset, length / 2);
                     throw new IOException("No space left on device (injected)");
                 }
             };

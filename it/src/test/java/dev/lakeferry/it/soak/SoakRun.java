@@ -23,9 +23,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -271,6 +273,20 @@ final class SoakRun {
 
     private void awaitEqual() throws Exception {
         List<String> expected = TargetRows.plain(history.source().rows());
+        await(
+                () -> {
+                    List<String> actual = TargetRows.rows(PaimonTables.load(target));
+                    return "The target lacks %s, and has too many of %s"
+                            .formatted(without(expected, actual), without(actual, expected));
+                },
+                () -> {
+                    neighbour.replayPostponedRows();
+                    return TargetRows.rows(PaimonTables.load(target)).equals(expected);
+                });
+    }
+
+    /** Fails with what is {@code wrong} and what the job is doing, or with the job's own failure if that ended it. */
+    private void await(Supplier<String> wrong, Callable<Boolean> condition) throws Exception {
         try {
             SyncJobs.await(() -> {
                 if (job.getJobStatus().get().isGloballyTerminalState()) {
@@ -278,27 +294,24 @@ final class SoakRun {
                             .get()
                             .toJobExecutionResult(getClass().getClassLoader());
                 }
-                neighbour.replayPostponedRows();
-                return TargetRows.rows(PaimonTables.load(target)).equals(expected);
+                return condition.call();
             });
         } catch (AssertionError e) {
-            List<String> actual = TargetRows.rows(PaimonTables.load(target));
-            throw new AssertionError(
-                    "The target lacks %s, and has too many of %s. %s"
-                            .formatted(without(expected, actual), without(actual, expected), diagnosis()),
-                    e);
+            throw new AssertionError("%s. %s".formatted(wrong.get(), diagnosis()), e);
         }
     }
 
     /** Each partition that has rows is marked done in the end, whichever commits and marks failed. */
-    private void awaitMarks() {
+    private void awaitMarks() throws Exception {
         if (setting.options().contains("idle-time-to-done")) {
             FileStoreTable table = PaimonTables.load(target);
             List<String> partitions = table.newSnapshotReader().partitions().stream()
                     .map(table.store().pathFactory()::getPartitionString)
                     .map(path -> path.replaceFirst("/$", ""))
                     .toList();
-            SyncJobs.await(() -> PaimonTables.donePartitions(target).containsAll(partitions));
+            await(
+                    () -> "Not all of %s are done".formatted(partitions),
+                    () -> PaimonTables.donePartitions(target).containsAll(partitions));
         }
     }
 
@@ -368,16 +381,15 @@ final class SoakRun {
     private void rescale() throws Exception {
         faults.disarm();
         String[] savepoint = {null};
-        SyncJobs.await(() -> {
+        Exception[] refused = {null};
+        await(() -> "The job takes no savepoint: " + refused[0], () -> {
             try {
                 savepoint[0] = job.stopWithSavepoint(
                                 false, folder.resolve("savepoints").toUri().toString(), SavepointFormatType.CANONICAL)
                         .get();
                 return true;
             } catch (ExecutionException restarting) {
-                assertThat(job.getJobStatus().get().isGloballyTerminalState())
-                        .as("the job has ended: %s", restarting)
-                        .isFalse();
+                refused[0] = restarting;
                 return false;
             }
         });

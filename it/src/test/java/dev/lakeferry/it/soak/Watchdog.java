@@ -24,7 +24,8 @@ final class Watchdog {
         try {
             task.get(limit.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
-            throw new AssertionError("Failed with %s: %s".formatted(seed, state), e.getCause());
+            // A build's summary shows only the first line, and no cause.
+            throw new AssertionError("Failed with %s: %s: %s".formatted(seed, state, e.getCause()), e.getCause());
         } catch (TimeoutException e) {
             throw new AssertionError("Hung with %s: %s%n%s".formatted(seed, state, threads()), e);
         } finally {

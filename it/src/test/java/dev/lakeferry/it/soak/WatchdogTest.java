@@ -21,7 +21,7 @@ class WatchdogTest {
         assertThatThrownBy(() -> Watchdog.run("seed 7", "keyed", Duration.ofMinutes(1), () -> {
                     throw cause;
                 }))
-                .hasMessage("Failed with seed 7: keyed")
+                .hasMessage("Failed with seed 7: keyed: java.io.IOException: wrong rows")
                 .hasCause(cause);
     }
 }

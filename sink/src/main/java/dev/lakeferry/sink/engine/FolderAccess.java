@@ -3,6 +3,7 @@ package dev.lakeferry.sink.engine;
 import dev.lakeferry.common.Locations;
 import dev.lakeferry.common.Secrets;
 import dev.lakeferry.common.SharedClients;
+import dev.lakeferry.sink.internal.paimon.LocalFiles;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
@@ -11,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
-import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.FileSystemSchemaManager;
 import org.apache.paimon.schema.Schema;
@@ -115,7 +115,7 @@ final class FolderAccess extends TableAccess {
         return STORES.take(
                 Arrays.asList(uri.getScheme(), uri.getAuthority(), options()),
                 () -> uri.getScheme() == null
-                        ? LocalFileIO.create()
-                        : FileIO.get(path, context(Options.fromMap(options()))));
+                        ? new LocalFiles()
+                        : LocalFiles.inPlaceOf(FileIO.get(path, context(Options.fromMap(options())))));
     }
 }

@@ -1,6 +1,7 @@
 package dev.lakeferry.sink.engine;
 
 import dev.lakeferry.common.SharedClients;
+import dev.lakeferry.sink.internal.paimon.LocalFiles;
 import java.util.Map;
 import org.apache.paimon.catalog.Catalog;
 import org.apache.paimon.catalog.CatalogFactory;
@@ -58,7 +59,8 @@ final class SharedCatalog extends DelegateCatalog {
                 own.catalogContext(),
                 own.supportsVersionManagement(),
                 wrapped.supportsPartitionModification());
-        return FileStoreTableFactory.create(table.fileIO(), table.location(), table.schema(), shared);
+        return FileStoreTableFactory.create(
+                LocalFiles.inPlaceOf(table.fileIO()), table.location(), table.schema(), shared);
     }
 
     @Override

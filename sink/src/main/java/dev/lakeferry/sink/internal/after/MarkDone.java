@@ -5,6 +5,8 @@ import dev.lakeferry.sink.engine.Commits;
 import dev.lakeferry.sink.engine.StockOptions;
 import dev.lakeferry.sink.internal.state.Chore;
 import dev.lakeferry.sink.internal.state.Committable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -23,6 +25,8 @@ import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.partition.PartitionTimeExtractor;
 import org.apache.paimon.partition.actions.PartitionMarkDoneAction;
+import org.apache.paimon.partition.actions.SuccessFileMarkDoneAction;
+import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.core.JsonProcessingException;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.utils.PartitionPathUtils;
@@ -145,7 +149,17 @@ final class MarkDone implements Action {
             marks = create(actions());
         }
         for (PartitionMarkDoneAction mark : marks) {
-            mark.markDone(chore.subject());
+            try {
+                mark.markDone(chore.subject());
+            } catch (UncheckedIOException e) {
+                if (mark instanceof SuccessFileMarkDoneAction && e.getCause() instanceof JsonProcessingException) {
+                    throw new IOException(
+                            "the _SUCCESS file of partition %s is damaged, or is not Paimon's. Delete it, and the job will write it anew."
+                                    .formatted(chore.subject()),
+                            e);
+                }
+                throw e;
+            }
         }
         LOG.info("Marked partition {} of {} done.", chore.subject(), table.name());
     }

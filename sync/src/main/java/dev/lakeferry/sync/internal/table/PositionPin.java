@@ -2,8 +2,6 @@ package dev.lakeferry.sync.internal.table;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -13,12 +11,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.consumer.Consumer;
-import org.apache.paimon.fs.Path;
-import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.tag.Tag;
-import org.apache.paimon.utils.BranchManager;
 import org.apache.paimon.utils.TagManager;
 import org.jspecify.annotations.Nullable;
 
@@ -35,23 +30,7 @@ public final class PositionPin {
 
     /** Pins this snapshot, which need not exist yet, and all later ones. */
     public static void move(FileStoreTable table, long snapshotId) {
-        var consumer = new Consumer(snapshotId);
-        if (!(table.fileIO() instanceof LocalFileIO local)) {
-            table.consumerManager().resetConsumer(CONSUMER, consumer);
-            return;
-        }
-        // Paimon would write a local file in place. A full disk then leaves half of it, which fails every job's expiry.
-        var file = new Path(
-                BranchManager.branchPath(table.location(), table.coreOptions().branch()),
-                "consumer/consumer-" + CONSUMER);
-        Path temp = file.createTempPath();
-        try {
-            local.writeFile(temp, consumer.toJson(), false);
-            Files.move(local.toFile(temp).toPath(), local.toFile(file).toPath(), StandardCopyOption.ATOMIC_MOVE);
-        } catch (IOException e) {
-            local.deleteQuietly(temp);
-            throw new UncheckedIOException(e);
-        }
+        table.consumerManager().resetConsumer(CONSUMER, new Consumer(snapshotId));
     }
 
     /** 0 if none is pinned. */
