@@ -24,5 +24,6 @@ public final class ClusterMain {
         if (status != 0) {
             throw new IllegalStateException(errors.toString().strip());
         }
+        System.err.print(errors);
     }
 }

@@ -48,6 +48,8 @@ final class FlinkFlags {
     @Nullable
     Integer uiPort;
 
+    private String boundPort;
+
     private boolean embedded() {
         return ((Lakeferry) spec.root().userObject()).embedded;
     }
@@ -82,6 +84,7 @@ final class FlinkFlags {
         if (uiPort != null && !chosen.contains(RestOptions.BIND_PORT)) {
             chosen.set(RestOptions.BIND_PORT, uiPort.toString());
         }
+        boundPort = chosen.get(RestOptions.BIND_PORT);
         if (embedded() && chosen.contains(CoreOptions.TMP_DIRS)) {
             chosen.set(
                     CoreOptions.TMP_DIRS,
@@ -97,7 +100,7 @@ final class FlinkFlags {
         if (uiPort != null) {
             spec.commandLine()
                     .getOut()
-                    .printf("Flink's web UI is at http://%s:%s%n", LOOPBACK, uiPort)
+                    .printf("Flink's web UI is at http://%s:%s%n", LOOPBACK, boundPort)
                     .flush();
         }
     }

@@ -81,7 +81,8 @@ public final class Lakeferry {
                 ? unknown.getUnmatched()
                 : command.getUnmatchedArguments();
         if (unmatched.isEmpty()) {
-            String message = String.valueOf(e.getMessage());
+            // Where a value is missing, picocli quotes the next flag with its own value.
+            String message = String.valueOf(e.getMessage()).replaceFirst("(?s)(but found '[^=]*)=.*", "$1'");
             return command.getSubcommands().isEmpty() || !message.contains("subcommand")
                     ? message.replaceFirst("\\.?$", ".")
                     : "Give a command: %s."

@@ -26,8 +26,9 @@ final class Pairs {
         for (String pair : typed) {
             int split = pair.indexOf('=');
             if (split < 1) {
-                throw new IllegalArgumentException("%s takes key=value, and '%s' is not that"
-                        .formatted(flag, pair.replaceFirst("(?s)[ :=].*", "...")));
+                throw new IllegalArgumentException(
+                        "%s takes key=value. Give it a key, an equals sign and a value, with no space between them"
+                                .formatted(flag));
             }
             pairs.put(
                     pair.substring(0, split).strip(), pair.substring(split + 1).strip());

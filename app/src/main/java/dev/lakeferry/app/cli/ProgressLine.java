@@ -36,6 +36,14 @@ final class ProgressLine implements AutoCloseable {
             job.watch(progress -> show(progress, enough)).ifPresent(this::finish);
         } catch (CancellationException e) {
             note("Stopped. The same command goes on from the last commit.");
+            failIfBounded(job);
+        }
+    }
+
+    /** A stop is the usual end of a job that follows. A script that waits for {@code --once} must not take it for success. */
+    static void failIfBounded(SyncJob stopped) {
+        if (stopped.isBounded()) {
+            throw new CancellationException("The job was cancelled before it had caught up.");
         }
     }
 

@@ -45,6 +45,7 @@ final class TablesProgress implements AutoCloseable {
             return result.map(SyncResult::tables).orElse(List.of());
         } catch (CancellationException e) {
             note("Stopped. The same command goes on from the last commits.");
+            ProgressLine.failIfBounded(job);
             return List.of();
         }
     }

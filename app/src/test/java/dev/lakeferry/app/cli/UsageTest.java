@@ -27,6 +27,12 @@ class UsageTest extends CliTestBase {
         assertThat(once("--from-conf", "token", "planted").err())
                 .contains("'--from-conf'")
                 .doesNotContain("planted");
+        assertThat(once("--from-conf", "planted").err())
+                .contains("--from-conf takes key=value")
+                .doesNotContain("planted");
+        assertThat(once("--where", "--from-conf=token=planted").err())
+                .contains("'--where'")
+                .doesNotContain("planted");
         once("--paralelism", "2").endsWith(2, "'--paralelism'", "The nearest is '--parallelism'");
         once("--to-option", "bukcet=2").endsWith(2, "'bukcet'", "'bucket'");
         once("--interval", "5").endsWith(2, "--interval", "unit");
