@@ -224,6 +224,8 @@
                 <configuration>
                   <test>${deployment.tests}</test>
                   <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+                  <!-- These tests often wait for a server, so one fork would leave the cores idle. -->
+                  <forkCount>2</forkCount>
                   <!-- Only here, since other tests check what is said when these are missing. -->
                   <additionalClasspathElements>${project.basedir}/../hive/target/lakeferry-hive.jar</additionalClasspathElements>
                   <additionalClasspathDependencies>
@@ -238,7 +240,8 @@
                   </environmentVariables>
                   <systemPropertyVariables>
                     <lakeferry.repository>${settings.localRepository}</lakeferry.repository>
-                    <junit.jupiter.execution.timeout.default>15m</junit.jupiter.execution.timeout.default>
+                    <lakeferry.fork>${surefire.forkNumber}</lakeferry.fork>
+                    <junit.jupiter.execution.timeout.default>30m</junit.jupiter.execution.timeout.default>
                   </systemPropertyVariables>
                 </configuration>
               </execution>

@@ -97,7 +97,8 @@ final class FlinkCluster implements AutoCloseable {
                 rest.port: %s
                 parallelism.default: 2
                 heartbeat.interval: 2s
-                pekko.ask.timeout: 1min
+                pekko.ask.timeout: 3min
+                client.timeout: 5min
                 execution.checkpointing.dir: %s
                 """.formatted(
                         opens,

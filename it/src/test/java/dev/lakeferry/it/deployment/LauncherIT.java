@@ -66,13 +66,17 @@ class LauncherIT {
     void aClassArchiveIsMadeAfterTheFirstCommandsAndNoStateOfItStopsOne() throws Exception {
         // JDK 17 archives no class of a jar whose path has a space.
         Program.run(folder, "cp", "-R", Tools.launcher().getParent(), "install");
+        // With the real one, other tests would starve the run that makes the archive.
+        Path nice = Files.createDirectory(folder.resolve("bin")).resolve("nice");
+        assertThat(Files.writeString(nice, "#!/bin/sh\nexec \"$@\"\n").toFile().setExecutable(true))
+                .isTrue();
         List<Path> installed = installed();
         Path cache = folder.resolve("my cache");
         List<Program> atOnce = List.of(version(cache), version(cache));
         for (Program launch : atOnce) {
             assertThat(launch.ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
         }
-        try (var waiting = new Program(folder, Map.of(), "sleep", "600")) {
+        try (var waiting = new Program(folder, Map.of(), "sleep", "1000")) {
             waiting.runsUntil("only the archive is left", () -> {
                 try (Stream<Path> files = Files.list(cache)) {
                     return files.map(file -> file.toString().endsWith(".jsa"))
@@ -81,7 +85,7 @@ class LauncherIT {
                 }
             });
         }
-        assertThat(version(cache, "-verbose:class").ends(0))
+        assertThat(version(cache, "-Xss1m", "-verbose:class").ends(0))
                 .contains("dev.lakeferry.app.cli.Lakeferry source: shared objects file");
         String said = new Program(
                         folder, Map.of("LAKEFERRY_CACHE", "my cache"), folder.resolve("install/lakeferry"), "warm-up")
@@ -115,7 +119,13 @@ class LauncherIT {
     private Program version(Path cache, String... options) throws Exception {
         return new Program(
                 folder,
-                Map.of("LAKEFERRY_CACHE", cache.toString(), "LAKEFERRY_JAVA_OPTS", String.join(" ", options)),
+                Map.of(
+                        "LAKEFERRY_CACHE",
+                        cache.toString(),
+                        "LAKEFERRY_JAVA_OPTS",
+                        String.join("\n", options),
+                        "PATH",
+                        folder.resolve("bin") + ":" + System.getenv("PATH")),
                 folder.resolve("install/lakeferry"),
                 "--version");
     }

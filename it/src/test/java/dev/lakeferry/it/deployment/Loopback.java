@@ -16,8 +16,7 @@ final class Loopback {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     // Below the range from which outgoing connections take theirs, so that none is taken before its server binds it.
-    private static final AtomicInteger NEXT =
-            new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 100) * 100);
+    private static final AtomicInteger NEXT = new AtomicInteger(20_000 + 1_000 * Tools.FORK);
 
     private Loopback() {}
 
@@ -41,7 +40,7 @@ final class Loopback {
 
     private static String send(int port, String path, HttpRequest.Builder request)
             throws IOException, InterruptedException {
-        request.uri(URI.create("http://127.0.0.1:" + port + path)).timeout(Duration.ofMinutes(1));
+        request.uri(URI.create("http://127.0.0.1:" + port + path)).timeout(Duration.ofMinutes(5));
         HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
         if (response.statusCode() >= 300) {
             throw new IOException(path + ": " + response.statusCode() + " " + response.body());

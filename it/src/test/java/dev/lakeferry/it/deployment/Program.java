@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 
 /** A child process whose output goes to a file. Closing it kills it as {@code kill -9} does. */
 final class Program implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(8);
+    private static final Duration PATIENCE = Duration.ofMinutes(15);
     private static final int SHOWN = 12_000;
 
     private final Process process;
@@ -28,7 +28,9 @@ final class Program implements AutoCloseable {
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        builder.environment().keySet().removeIf(name -> name.matches("(AWS|HADOOP|FLINK|LAKEFERRY)_.*"));
+        builder.environment()
+                .keySet()
+                .removeIf(name -> name.matches("(AWS|HADOOP|FLINK|LAKEFERRY)_.*|.*JAVA.*_OPTIONS"));
         builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
         builder.environment().put("LAKEFERRY_CACHE", "off");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));

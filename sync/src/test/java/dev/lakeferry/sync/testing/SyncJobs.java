@@ -112,7 +112,7 @@ public final class SyncJobs {
     }
 
     public static void await(Callable<Boolean> condition) {
-        long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
+        long deadline = System.nanoTime() + Duration.ofMinutes(4).toNanos();
         try {
             while (!condition.call()) {
                 assertThat(deadline - System.nanoTime()).as("time left to wait").isPositive();
