@@ -140,7 +140,8 @@ public abstract sealed class TableAccess implements Serializable permits FolderA
 
     static CatalogContext context(Options options) {
         CatalogContext context = CatalogContext.create(options);
-        context.hadoopConf().setBoolean(HadoopHooks.CLOSE_AT_EXIT, false);
+        context.hadoopConf()
+                .set(HadoopHooks.CLOSE_AT_EXIT, options.getString("hadoop." + HadoopHooks.CLOSE_AT_EXIT, "false"));
         return context;
     }
 

@@ -62,22 +62,25 @@ final class ColumnValues {
 
     /** A column that the file lacks, with one of Flink's values for every row. */
     static ColumnValues constant(@Nullable Object value, int rows) {
-        long[] longs = new long[rows];
         if (value == null) {
             boolean[] nulls = new boolean[rows];
             Arrays.fill(nulls, true);
-            return new ColumnValues(longs, nulls, false);
+            return new ColumnValues(new long[rows], nulls, false);
         } else if (value instanceof Integer || value instanceof Long) {
-            Arrays.fill(longs, ((Number) value).longValue());
-            return new ColumnValues(longs, NO_NULLS, false);
+            return new ColumnValues(repeated(((Number) value).longValue(), rows), NO_NULLS, false);
         } else if (value instanceof StringData string) {
             byte[] text = string.toBytes();
-            Arrays.fill(longs, ColumnarRows.place(0, text.length));
-            return new ColumnValues(longs, NO_NULLS, text);
+            return new ColumnValues(repeated(ColumnarRows.place(0, text.length), rows), NO_NULLS, text);
         }
         Object[] objects = new Object[rows];
         Arrays.fill(objects, value);
         return new ColumnValues(objects);
+    }
+
+    private static long[] repeated(long value, int rows) {
+        long[] longs = new long[rows];
+        Arrays.fill(longs, value);
+        return longs;
     }
 
     /** Null if the values have no such form. */
