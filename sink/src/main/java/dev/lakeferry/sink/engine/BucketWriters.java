@@ -22,6 +22,7 @@ import org.apache.paimon.disk.FileIOChannel;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.disk.IOManagerImpl;
 import org.apache.paimon.fs.Path;
+import org.apache.paimon.io.BundleRecords;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataIncrement;
@@ -144,6 +145,11 @@ public final class BucketWriters implements AutoCloseable {
         }
     }
 
+    /** Takes a {@link RowRouter#bundle} for a table with no buckets. False, with nothing done, if it must get each row. */
+    public boolean append(BundleRecords rows) throws Exception {
+        return direct != null && direct.append(rows);
+    }
+
     /**
      * Flushes every bucket and hands over its new files. It waits for compaction where lookup, deletion vectors or a
      * full compaction that is due need it.
@@ -195,6 +201,7 @@ public final class BucketWriters implements AutoCloseable {
 
     /** Goes on under a newer schema of the same table. Files that are not yet handed over or committed are kept. */
     void switchTo(FileStoreTable altered) throws Exception {
+        flushDirect();
         writeDeferred();
         tuned = tune(altered);
         write = move(write, open(tuned));
@@ -242,6 +249,7 @@ public final class BucketWriters implements AutoCloseable {
 
     /** Opens the bucket if need be, writes its rows to a file, and starts any compaction that is due. */
     public void compact(Bucket bucket) throws Exception {
+        flushDirect();
         write.compact(bucket.partition(), bucket.number(), false);
     }
 
@@ -251,6 +259,7 @@ public final class BucketWriters implements AutoCloseable {
         if (!isOpen(bucket)) {
             return null;
         }
+        flushDirect();
         var partition = Objects.requireNonNull(buckets().writers().get(bucket.partition()));
         var open = Objects.requireNonNull(partition.get(bucket.number()));
         DataIncrement rows = open.writer.prepareCommit(false).newFilesIncrement();
@@ -286,6 +295,12 @@ public final class BucketWriters implements AutoCloseable {
         }
     }
 
+    private void flushDirect() throws Exception {
+        if (direct != null) {
+            direct.flush();
+        }
+    }
+
     private void writeDeferred() throws Exception {
         DeferredRows rows = deferred;
         deferred = null;
@@ -300,6 +315,7 @@ public final class BucketWriters implements AutoCloseable {
     }
 
     private List<CommitMessage> flush(long identifier, boolean full, boolean wait) throws Exception {
+        flushDirect();
         writeDeferred();
         var buckets = buckets();
         if (fullCompaction.isOn()) {

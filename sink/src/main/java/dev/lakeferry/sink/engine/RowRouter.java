@@ -7,12 +7,13 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.BucketAssigner;
+import org.apache.paimon.io.BundleRecords;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.BucketMode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes Flink rows in Paimon's binary form and chooses the task that each goes to. The sink's first operator and
@@ -111,9 +112,9 @@ public final class RowRouter {
         return encoder.encode(row);
     }
 
-    /** Hands over each row, valid during the call. False, with nothing done, if these must be encoded one by one. */
-    public <E extends Exception> boolean encode(ColumnarRows rows, ThrowingConsumer<BinaryRow, E> each) throws E {
-        return encoder.encode(rows, each);
+    /** The batch as binary rows, each valid until the next. Null if it must be encoded row by row. */
+    public @Nullable BundleRecords bundle(ColumnarRows rows) {
+        return encoder.bundle(rows);
     }
 
     public BinaryRow partitionOf(RowData row) {

@@ -3,9 +3,7 @@ package dev.lakeferry.sink.internal.parquet;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.Timestamp;
-import org.apache.paimon.memory.MemorySegment;
 
 /**
  * Reads Paimon's binary rows straight from their bytes. A row is a byte for its kind, a bit for each null, a slot of
@@ -15,12 +13,6 @@ final class BinaryRows {
     private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private BinaryRows() {}
-
-    /** Only such a row may be read by the other methods. */
-    static boolean isInOneArray(BinaryRow row) {
-        MemorySegment[] segments = row.getSegments();
-        return BinaryRow.LITTLE_ENDIAN && segments.length == 1 && !segments[0].isOffHeap();
-    }
 
     static boolean isNull(byte[] row, int start, int field) {
         return (row[start + 1 + (field >>> 3)] & (1 << (field & 7))) != 0;

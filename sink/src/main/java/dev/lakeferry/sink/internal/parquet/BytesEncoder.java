@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.parquet;
 
+import dev.lakeferry.common.ColumnarRows;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.fileindex.rangebitmap.dictionary.chunked.Chunk;
@@ -43,6 +44,16 @@ final class BytesEncoder extends ColumnEncoder {
             long place = BinaryRows.word(rows, at);
             bytes += values.setByWords(
                     present + i, rows, BinaryRows.offset(starts[i], at, place), BinaryRows.length(place));
+        }
+        return bytes;
+    }
+
+    @Override
+    int stage(ColumnarRows.Column column, int[] positions, int count) {
+        int bytes = 0;
+        for (int i = 0; i < count; i++) {
+            long place = column.values()[positions[i]];
+            bytes += values.set(present + i, column.text(), ColumnarRows.offset(place), ColumnarRows.length(place));
         }
         return bytes;
     }

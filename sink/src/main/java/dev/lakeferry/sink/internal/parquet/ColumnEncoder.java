@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.parquet;
 
+import dev.lakeferry.common.ColumnarRows;
 import dev.lakeferry.sink.internal.row.RowEncoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -57,6 +58,9 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
     /** The same for {@code count} binary rows, which lie in {@code rows} at {@code starts}, and have the value at {@code slot}. */
     abstract int stage(byte[] rows, int[] starts, int count, int slot);
 
+    /** The same for the values that {@code column} has at the first {@code count} of {@code positions}. */
+    abstract int stage(ColumnarRows.Column column, int[] positions, int count);
+
     abstract BytesInput plain();
 
     /** Gives each value its index in the dictionary. Returns false as soon as that holds more than {@code limit} bytes. */
@@ -93,6 +97,26 @@ abstract sealed class ColumnEncoder permits NumberEncoder, BytesEncoder {
                 }
             }
             staged += stage(bytes, kept, values, slot);
+            present += values;
+            endRows(taken);
+        }
+    }
+
+    /** Adds {@code count} values of a column of the source. */
+    final void addAll(ColumnarRows.Column column, int first, int count) throws IOException {
+        boolean[] isNull = column.nulls();
+        for (int from = first, taken; from < first + count; from += taken) {
+            taken = Math.min(first + count - from, pageRows - rows);
+            int[] kept = scratch.ints(taken);
+            int values = 0;
+            for (int i = 0; i < taken; i++) {
+                if (isNull[from + i]) {
+                    markNull(rows + i);
+                } else {
+                    kept[values++] = from + i;
+                }
+            }
+            staged += stage(column, kept, values);
             present += values;
             endRows(taken);
         }

@@ -1,13 +1,16 @@
 package dev.lakeferry.sink.internal.parquet;
 
+import dev.lakeferry.sink.internal.row.BinaryBundle;
+import dev.lakeferry.sink.internal.row.ColumnBundle;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.paimon.data.InternalRow;
-import org.apache.paimon.format.FormatWriter;
+import org.apache.paimon.format.BundleFormatWriter;
 import org.apache.paimon.format.parquet.ParquetSchemaConverter;
 import org.apache.paimon.format.parquet.writer.StreamOutputFile;
 import org.apache.paimon.fs.PositionOutputStream;
+import org.apache.paimon.io.BundleRecords;
 import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.CodecFactory;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.ParquetFileWriter;
@@ -17,7 +20,10 @@ import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one Parquet file, a row group at a time. Parquet's own classes frame the pages, indexes and footer. */
-final class ColumnarWriter implements FormatWriter {
+final class ColumnarWriter implements BundleFormatWriter {
+    /** The sizes of a page and of a row group are checked after so many rows of a bundle of columns. */
+    private static final int SLICE = 128;
+
     private final RowType type;
     private final MessageType schema;
     private final FileSettings settings;
@@ -51,11 +57,24 @@ final class ColumnarWriter implements FormatWriter {
     @Override
     public void addElement(InternalRow row) throws IOException {
         sound = false;
-        if (group == null) {
-            group = new RowGroup(type, schema, settings, compressor);
-        }
-        if (group.add(row)) {
-            endGroup();
+        endGroupIf(group().add(row));
+        sound = true;
+    }
+
+    @Override
+    public void writeBundle(BundleRecords bundle) throws IOException {
+        sound = false;
+        if (bundle instanceof BinaryBundle rows && rows.fieldCount() == type.getFieldCount()) {
+            endGroupIf(group().add(rows));
+        } else if (bundle instanceof ColumnBundle columns && columns.fieldCount() == type.getFieldCount()) {
+            int count = Math.toIntExact(columns.rowCount());
+            for (int from = 0; from < count; from += SLICE) {
+                endGroupIf(group().add(columns, from, Math.min(SLICE, count - from)));
+            }
+        } else {
+            for (InternalRow row : bundle) {
+                endGroupIf(group().add(row));
+            }
         }
         sound = true;
     }
@@ -74,7 +93,7 @@ final class ColumnarWriter implements FormatWriter {
         closed = true;
         try {
             if (sound) {
-                endGroup();
+                endGroupIf(true);
                 file.end(Map.of());
             }
         } finally {
@@ -88,8 +107,15 @@ final class ColumnarWriter implements FormatWriter {
         return file.getFooter();
     }
 
-    private void endGroup() throws IOException {
-        if (group != null) {
+    private RowGroup group() {
+        if (group == null) {
+            group = new RowGroup(type, schema, settings, compressor);
+        }
+        return group;
+    }
+
+    private void endGroupIf(boolean due) throws IOException {
+        if (due && group != null) {
             group.writeTo(file);
             group = null;
         }

@@ -1,5 +1,6 @@
 package dev.lakeferry.sink.internal.parquet;
 
+import dev.lakeferry.common.ColumnarRows;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.paimon.data.InternalRow;
@@ -62,6 +63,16 @@ final class NumberEncoder extends ColumnEncoder {
             for (int i = 0; i < count; i++) {
                 values[present + i] = (BinaryRows.word(rows, starts[i] + slot) << unusedBits) >> unusedBits;
             }
+        }
+        return count * kind.width;
+    }
+
+    @Override
+    int stage(ColumnarRows.Column column, int[] positions, int count) {
+        makeRoom(count);
+        long[] given = column.values();
+        for (int i = 0; i < count; i++) {
+            values[present + i] = (given[positions[i]] << unusedBits) >> unusedBits;
         }
         return count * kind.width;
     }

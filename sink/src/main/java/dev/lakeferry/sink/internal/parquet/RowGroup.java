@@ -1,5 +1,9 @@
 package dev.lakeferry.sink.internal.parquet;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lakeferry.sink.internal.row.BinaryBundle;
+import dev.lakeferry.sink.internal.row.ColumnBundle;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -20,13 +24,19 @@ import org.jspecify.annotations.Nullable;
 final class RowGroup {
     private static final int ROWS_PER_SIZE_CHECK = 128;
 
+    /** So many bytes stay in the processor's cache while their columns are read. */
+    private static final int PENDING_BYTES = 24 << 10;
+
+    /** Rows that the columns from {@code first} on have yet to get. */
+    private record Pending(int first, BinaryBundle rows) {}
+
     private final long limit;
     private final ColumnChunkPageWriteStore pages;
     /** By field, and null where {@link #others} writes it. */
     private final @Nullable ColumnEncoder[] columns;
 
     /** By field, the rows that its column has yet to get. */
-    private final @Nullable PendingRows[] pending;
+    private final @Nullable Pending[] pending;
 
     private final @Nullable FallbackColumns others;
     private long rows;
@@ -37,7 +47,7 @@ final class RowGroup {
         this.pages = new ColumnChunkPageWriteStore(
                 compressor, schema, properties.getAllocator(), properties.getColumnIndexTruncateLength());
         this.columns = new ColumnEncoder[type.getFieldCount()];
-        this.pending = new PendingRows[columns.length];
+        this.pending = new Pending[columns.length];
         var scratch = new PageBuffers();
         FileSettings shared = settings.sharedBy(columns.length);
         for (int i = 0; i < columns.length; i++) {
@@ -65,6 +75,29 @@ final class RowGroup {
             others.add(row);
         }
         return (++rows % ROWS_PER_SIZE_CHECK == 0 || grew) && bytes() >= limit;
+    }
+
+    /** The same for a bundle. */
+    boolean add(BinaryBundle bundle) throws IOException {
+        release(0, columns.length);
+        addColumns(bundle, 0);
+        if (others != null) {
+            for (InternalRow row : bundle) {
+                others.add(row);
+            }
+        }
+        rows += bundle.rowCount();
+        return bytes() >= limit;
+    }
+
+    /** The same for some rows of a bundle. Each type that a bundle can hold has an encoder of ours. */
+    boolean add(ColumnBundle bundle, int from, int count) throws IOException {
+        release(0, columns.length);
+        for (int i = 0; i < columns.length; i++) {
+            requireNonNull(columns[i]).addAll(bundle.column(i), from, count);
+        }
+        rows += count;
+        return bytes() >= limit;
     }
 
     /** Without the few rows that are pending. */
@@ -102,8 +135,15 @@ final class RowGroup {
             return addFields(joined.row2(), first + joined.row1().getFieldCount()) || grew;
         }
         int count = row.getFieldCount();
-        if (row instanceof BinaryRow binary && PendingRows.takes(binary)) {
-            return pendingFor(first, count).add(binary);
+        if (row instanceof BinaryRow binary && count > 0) {
+            Pending held = pendingFor(first, count);
+            if (held.rows().takes(binary)) {
+                boolean full = held.rows().add(binary);
+                if (full) {
+                    drain(held);
+                }
+                return full;
+            }
         }
         release(first, count);
         boolean wrotePage = false;
@@ -116,23 +156,38 @@ final class RowGroup {
         return wrotePage;
     }
 
-    private PendingRows pendingFor(int first, int count) throws IOException {
-        PendingRows held = pending[first];
-        if (held == null || held.first != first || held.fields != count) {
+    private Pending pendingFor(int first, int count) throws IOException {
+        Pending held = pending[first];
+        if (held == null || held.first() != first || held.rows().fieldCount() != count) {
             release(first, count);
-            held = new PendingRows(columns, first, count);
+            held = new Pending(first, new BinaryBundle(count, PENDING_BYTES));
             Arrays.fill(pending, first, first + count, held);
         }
         return held;
     }
 
+    private void drain(Pending held) throws IOException {
+        addColumns(held.rows(), held.first());
+        held.rows().clear();
+    }
+
+    private void addColumns(BinaryBundle bundle, int first) throws IOException {
+        int slots = BinaryRow.calculateBitSetWidthInBytes(bundle.fieldCount());
+        for (int i = 0; i < bundle.fieldCount(); i++) {
+            ColumnEncoder column = columns[first + i];
+            if (column != null) {
+                column.addAll(bundle.bytes(), bundle.starts(), (int) bundle.rowCount(), i, slots + i * Long.BYTES);
+            }
+        }
+    }
+
     /** These columns get their pending values, so that values from elsewhere can follow in order. */
     private void release(int first, int count) throws IOException {
         for (int i = first; i < first + count; i++) {
-            PendingRows held = pending[i];
+            Pending held = pending[i];
             if (held != null) {
-                held.drain();
-                Arrays.fill(pending, held.first, held.first + held.fields, null);
+                drain(held);
+                Arrays.fill(pending, held.first(), held.first() + held.rows().fieldCount(), null);
             }
         }
     }

@@ -6,13 +6,15 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.Decimal;
+import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.memory.MemorySegment;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
@@ -91,16 +93,40 @@ final class BatchEncoder {
         };
     }
 
-    <E extends Exception> void encode(ColumnarRows rows, ThrowingConsumer<BinaryRow, E> each) throws E {
-        for (int from = 0; from < rows.size(); from += SLICE) {
-            int count = Math.min(SLICE, rows.size() - from);
-            fill(rows, from, count);
-            MemorySegment[] memory = {MemorySegment.wrap(bytes)};
-            for (int i = 0; i < count; i++) {
-                row.pointTo(memory, starts[i], sizes[i]);
-                each.accept(row);
+    int fieldCount() {
+        return fields.size();
+    }
+
+    int sourceOf(int field) {
+        return fields.get(field).source();
+    }
+
+    /** Binary rows, each valid until the next. */
+    Iterator<InternalRow> encode(ColumnarRows rows) {
+        return new Iterator<>() {
+            private final MemorySegment[] memory = new MemorySegment[1];
+            private int next;
+
+            @Override
+            public boolean hasNext() {
+                return next < rows.size();
             }
-        }
+
+            @Override
+            public InternalRow next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                int inSlice = next % SLICE;
+                if (inSlice == 0) {
+                    fill(rows, next, Math.min(SLICE, rows.size() - next));
+                    memory[0] = MemorySegment.wrap(bytes);
+                }
+                next++;
+                row.pointTo(memory, starts[inSlice], sizes[inSlice]);
+                return row;
+            }
+        };
     }
 
     private void fill(ColumnarRows rows, int from, int count) {

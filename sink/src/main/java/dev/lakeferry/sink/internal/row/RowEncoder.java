@@ -6,7 +6,6 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.memory.MemorySegment;
@@ -51,13 +50,12 @@ public final class RowEncoder {
                 OrcTimestamps.of(options).used());
     }
 
-    /** Hands over each row, valid during the call. False, with nothing done, if these must be encoded one by one. */
-    public <E extends Exception> boolean encode(ColumnarRows rows, ThrowingConsumer<BinaryRow, E> each) throws E {
-        if (batches == null || rows.kind() == org.apache.flink.types.RowKind.DELETE) {
-            return false;
-        }
-        batches.encode(rows, each);
-        return true;
+    /** Null if these must be encoded one by one, as must all rows that retract. */
+    public @Nullable ColumnBundle bundle(ColumnarRows rows) {
+        return batches == null
+                        || RowKind.fromByteValue(rows.kind().toByteValue()).isRetract()
+                ? null
+                : new ColumnBundle(batches, rows);
     }
 
     /** The row and its kind, valid until the next call. {@code toBytes()} gives a copy for {@link #decode}. */

@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.common.ColumnarRows;
+import dev.lakeferry.sink.PaimonTables;
+import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.PaimonColumns;
+import dev.lakeferry.sink.engine.WriteMode;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -32,9 +36,12 @@ import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.types.RowKind;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -74,20 +81,77 @@ class BatchEncoderTest {
                     .mapToObj(field -> fill(rows, field, types[field], random))
                     .toList();
             List<BinaryRow> encoded = new ArrayList<>();
-            assertThat(encoder.encode(
-                            new ColumnarRows(RowKind.UPDATE_AFTER, size, columns), row -> encoded.add(row.copy())))
-                    .isTrue();
+            encoder.bundle(new ColumnarRows(RowKind.UPDATE_AFTER, size, columns))
+                    .forEach(row -> encoded.add(((BinaryRow) row).copy()));
             assertThat(encoded)
                     .isEqualTo(
                             rows.stream().map(row -> encoder.encode(row).copy()).toList());
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "parquet.page.row.count.limit=50 parquet.block.size=20000",
+                "target-file-size=10kb",
+                "file.compression=none parquet.page.size=1024",
+                "write-buffer-for-append=true",
+                "file-index.bloom-filter.columns=c3",
+                "row-tracking.enabled=true",
+                "file.format=avro"
+            })
+    void bundlesAndSingleRowsReachTheTableInOrder(String options, @TempDir Path folder) throws Exception {
+        var random = new Random(options.hashCode());
+        RowType input = RowType.of(
+                TYPES.toArray(LogicalType[]::new),
+                IntStream.range(0, TYPES.size()).mapToObj(i -> "c" + i).toArray(String[]::new));
+        List<RowType.RowField> shuffled = new ArrayList<>(input.getFields());
+        Collections.shuffle(shuffled, random);
+        Schema schema =
+                table(new RowType(shuffled), PaimonTables.options(options)).toSchema();
+        FileStoreTable bundled = PaimonTables.load(PaimonTables.create(folder.resolve("bundled"), schema));
+        FileStoreTable plain = PaimonTables.load(PaimonTables.create(folder.resolve("plain"), schema));
+        var encoder = new RowEncoder(input, bundled.schema());
+
+        try (var writers = new BucketWriters(bundled, "test", WriteMode.MERGE, new String[] {folder.toString()});
+                var commit = bundled.newCommit("test");
+                var files = IOManager.create(folder.toString());
+                var paimon = plain.newWrite("test").withIOManager(files);
+                var paimonCommit = plain.newCommit("test")) {
+            boolean asBundle = false;
+            for (int size : List.of(3, 700, 1500, 1, 2, 129, 5)) {
+                List<GenericRowData> rows = Stream.generate(() -> new GenericRowData(TYPES.size()))
+                        .limit(size)
+                        .toList();
+                List<ColumnarRows.Column> columns = IntStream.range(0, TYPES.size())
+                        .mapToObj(field -> fill(rows, field, TYPES.get(field), random))
+                        .toList();
+                for (GenericRowData row : rows) {
+                    paimon.write(encoder.encode(row));
+                    if (!asBundle) {
+                        writers.write(encoder.encode(row), 0);
+                    }
+                }
+                if (asBundle) {
+                    assertThat(writers.append(encoder.bundle(new ColumnarRows(RowKind.INSERT, size, columns))))
+                            .isTrue();
+                }
+                asBundle = !asBundle;
+            }
+            commit.commit(1, writers.prepareCommit(1));
+            paimonCommit.commit(1, paimon.prepareCommit(false, 1));
+        }
+
+        assertThat(PaimonTables.rows(bundled)).hasSize(2340).isEqualTo(PaimonTables.rows(plain));
+    }
+
     @Test
     void aNullForANotNullColumnIsRefusedByName() {
         RowType input = one(new IntType());
         var encoder = new RowEncoder(input, table(one(new IntType(false)), Map.of()));
-        assertThatThrownBy(() -> encoder.encode(oneValue(true), row -> {})).hasMessageContaining("NOT NULL column 'c'");
+        assertThatThrownBy(() -> encoder.bundle(oneValue(true)).iterator().next())
+                .hasMessageContaining("NOT NULL column 'c'");
     }
 
     @Test
@@ -105,7 +169,7 @@ class BatchEncoderTest {
     }
 
     private static boolean takes(LogicalType from, LogicalType to, Map<String, String> options) {
-        return new RowEncoder(one(from), table(one(to), options)).encode(oneValue(false), row -> {});
+        return new RowEncoder(one(from), table(one(to), options)).bundle(oneValue(false)) != null;
     }
 
     private static RowType one(LogicalType type) {

@@ -27,7 +27,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.migrate.FileMetaUtils;
-import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -147,7 +146,7 @@ public final class GroupWriter {
         try (rows;
                 var writers = new BucketWriters(named, attempt.id(), WriteMode.OVERWRITE, spillFolders)) {
             for (SplitBatches.Batch<RowData> batch = rows.next(); batch != null; batch = rows.next()) {
-                encoder.encode(batch, row -> writers.write(row, BucketMode.UNAWARE_BUCKET));
+                encoder.write(batch, writers);
                 if (reads.cancelled()) {
                     throw new CancellationException();
                 }

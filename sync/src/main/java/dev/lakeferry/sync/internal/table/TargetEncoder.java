@@ -3,6 +3,7 @@ package dev.lakeferry.sync.internal.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.lakeferry.common.ColumnarRows;
+import dev.lakeferry.sink.engine.BucketWriters;
 import dev.lakeferry.sink.engine.RowRouter;
 import dev.lakeferry.sink.engine.WriterInput;
 import dev.lakeferry.source.engine.SplitBatches;
@@ -19,7 +20,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.io.BundleRecords;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.BucketMode;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes the source's rows as the target stores them, with its derived columns. Sync and verify use it. Not thread-safe. */
@@ -49,13 +53,32 @@ public final class TargetEncoder {
     /** Hands over each row of the batch, valid during the call, and recycles the batch. */
     public <E extends Exception> void encode(SplitBatches.Batch<RowData> batch, ThrowingConsumer<BinaryRow, E> each)
             throws E {
-        ColumnarRows columns = derivations.isEmpty() ? batch.columns() : null;
-        if (columns == null || !router.encode(columns, each)) {
+        BundleRecords bundle = bundle(batch);
+        if (bundle != null) {
+            for (InternalRow row : bundle) {
+                each.accept((BinaryRow) row);
+            }
+        } else {
             for (RowData row = batch.next(); row != null; row = batch.next()) {
                 each.accept(encode(row));
             }
         }
         batch.recycle();
+    }
+
+    /** Writes the batch to a table with no buckets, and recycles it. */
+    public void write(SplitBatches.Batch<RowData> batch, BucketWriters writers) throws Exception {
+        BundleRecords bundle = bundle(batch);
+        if (bundle != null && writers.append(bundle)) {
+            batch.recycle();
+        } else {
+            encode(batch, row -> writers.write(row, BucketMode.UNAWARE_BUCKET));
+        }
+    }
+
+    private @Nullable BundleRecords bundle(SplitBatches.Batch<RowData> batch) {
+        ColumnarRows columns = derivations.isEmpty() ? batch.columns() : null;
+        return columns == null ? null : router.bundle(columns);
     }
 
     /** See {@link RowRouter#routeEncoded}. */
