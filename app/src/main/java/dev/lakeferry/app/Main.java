@@ -18,6 +18,6 @@ public final class Main {
             thread.getThreadGroup().uncaughtException(thread, error);
             System.exit(1);
         });
-        System.exit(RunFolders.around(() -> Lakeferry.commandLine(true).execute(args)));
+        System.exit(RunFolders.around(() -> Lakeferry.execute(args)));
     }
 }

@@ -23,18 +23,18 @@ import picocli.CommandLine.UnmatchedArgumentException;
         scope = ScopeType.INHERIT,
         versionProvider = Lakeferry.Version.class,
         usageHelpWidth = 100,
-        sortOptions = false,
-        subcommands = {
+        sortOptions = false)
+public final class Lakeferry {
+    public static final Set<String> VERBOSE = Set.of("-v", "--verbose");
+
+    private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             PlanCommand.class,
             SyncCommand.class,
             StatusCommand.class,
             VerifyCommand.class,
             DetachCommand.class,
-            SavepointCommand.class
-        })
-public final class Lakeferry {
-    public static final Set<String> VERBOSE = Set.of("-v", "--verbose");
+            SavepointCommand.class);
 
     final boolean embedded;
 
@@ -51,9 +51,23 @@ public final class Lakeferry {
 
     /** With {@code embedded}, jobs run in this process; without, on the cluster that Flink's client names. */
     public static CommandLine commandLine(boolean embedded) {
+        return commandLine(embedded, COMMANDS);
+    }
+
+    /** Runs in this process. Reading the flags of all commands would take much of a short one's time. */
+    public static int execute(String... args) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> args.length > 0
+                        && command.getAnnotation(Command.class).name().equals(args[0]))
+                .toList();
+        return commandLine(true, named.isEmpty() ? COMMANDS : named).execute(args);
+    }
+
+    private static CommandLine commandLine(boolean embedded, List<Class<?>> commands) {
         var root = new Lakeferry(embedded);
-        return new CommandLine(root)
-                .setExpandAtFiles(false)
+        var line = new CommandLine(root);
+        commands.forEach(line::addSubcommand);
+        return line.setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, args) -> {
                     CommandLine command = e.getCommandLine();
                     command.getErr()

@@ -44,10 +44,7 @@ final class FolderAccess extends TableAccess {
     OpenTable doLoad() throws IOException {
         SharedClients<FileIO>.Lease lease = files();
         try {
-            SchemaManager schemas = schemas(lease.client());
-            TableSchema schema = SchemaFiles.ids(lease.client(), schemas).stream()
-                    .max(Long::compare)
-                    .map(schemas::schema)
+            TableSchema schema = SchemaFiles.latest(lease.client(), schemas(lease.client()))
                     .orElseThrow(
                             () -> new FileNotFoundException(
                                     "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));

@@ -3,8 +3,8 @@ package dev.lakeferry.sink.engine;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -23,8 +23,11 @@ public final class SchemaFiles {
     private SchemaFiles() {}
 
     public static TableSchema latest(FileStoreTable table) {
-        SchemaManager schemas = table.schemaManager();
-        return schemas.schema(Collections.max(ids(table.fileIO(), schemas)));
+        return latest(table.fileIO(), table.schemaManager()).orElseThrow();
+    }
+
+    static Optional<TableSchema> latest(FileIO files, SchemaManager schemas) {
+        return ids(files, schemas).stream().max(Long::compare).map(schemas::schema);
     }
 
     /** Empty if there is no table. */
