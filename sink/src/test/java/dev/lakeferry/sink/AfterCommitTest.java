@@ -3,7 +3,6 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakeferry.source.testing.Job;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

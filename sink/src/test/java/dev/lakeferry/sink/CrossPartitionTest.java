@@ -3,6 +3,7 @@ package dev.lakeferry.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
 import java.util.List;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.types.RowKind;
@@ -68,6 +69,17 @@ class CrossPartitionTest extends SinkTestBase {
         writeThroughRestores(table, () -> changes.next(60));
 
         assertThat(Rows.read(table)).containsExactlyInAnyOrder(changes.rows());
+    }
+
+    @Test
+    void aLostFileStopsTheIndexThoughReadersMaySkipIt() throws Exception {
+        PaimonTable table = create(TABLE + "scan.ignore-lost-files=true");
+        batch(PaimonSink.forTable(table), "a,1,1");
+        String file = dataFiles(table).get(0).fileName();
+        Files.delete(tableFolder().resolve("p=a/bucket-0").resolve(file));
+
+        assertThatThrownBy(() -> batch(PaimonSink.forTable(table), "b,1,2")).hasStackTraceContaining(file);
+        assertThat(snapshots(table)).hasSize(1);
     }
 
     @Test

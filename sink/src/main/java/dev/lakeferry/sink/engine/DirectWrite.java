@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.sink.internal.row.BinaryBundle;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.casting.DefaultValueRow;
 import org.apache.paimon.data.BinaryRow;
@@ -43,9 +44,12 @@ final class DirectWrite {
         this.required = IntStream.range(0, schema.fields().size())
                 .filter(i -> !schema.fields().get(i).type().isNullable())
                 .toArray();
-        // A file ends only between two bundles, so it would get more rows than the table allows.
-        boolean countsRows = table.coreOptions().targetFileRowNum() != Long.MAX_VALUE;
-        this.held = RowRouter.mode(schema) == BucketMode.BUCKET_UNAWARE && !countsRows
+        // A file ends only between two bundles. That is too late for a count of rows, and ORC's writer seldom can end
+        // there.
+        CoreOptions options = table.coreOptions();
+        boolean endsInTime = options.targetFileRowNum() == Long.MAX_VALUE
+                && options.fileFormatString().equals(CoreOptions.FILE_FORMAT_PARQUET);
+        this.held = RowRouter.mode(schema) == BucketMode.BUCKET_UNAWARE && endsInTime
                 ? new BinaryBundle(schema.fields().size(), BUNDLE_BYTES)
                 : null;
     }

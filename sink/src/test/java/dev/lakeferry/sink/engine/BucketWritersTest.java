@@ -8,10 +8,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.fs.SeekableInputStream;
 import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
@@ -84,6 +87,33 @@ class BucketWritersTest {
         }
 
         assertThat(PaimonTables.rows(target)).containsExactlyInAnyOrder(List.of(1, 3, 30), Arrays.asList(2, 2, null));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "file.format=parquet target-file-size=100kb",
+                "file.format=avro target-file-size=100kb",
+                "file.format=orc target-file-size=100kb orc.stripe.size=65536",
+                "target-file-row-num=20000"
+            })
+    void filesWithNoKeyEndAtTheTablesLimit(String options, @TempDir Path folder) throws Exception {
+        Schema schema = Schema.newBuilder()
+                .column("v", DataTypes.BIGINT())
+                .options(PaimonTables.options(options))
+                .build();
+        FileStoreTable table = PaimonTables.load(PaimonTables.create(folder.resolve("t"), schema));
+        var serializer = new InternalRowSerializer(table.rowType());
+        var random = new Random(0);
+
+        try (var writers = new BucketWriters(table, "test", WriteMode.MERGE, new String[] {folder.toString()})) {
+            for (int i = 0; i < 100_000; i++) {
+                writers.write(serializer.toBinaryRow(GenericRow.of(random.nextLong())), 0);
+            }
+            assertThat(Commits.dataFiles(writers.prepareCommit(1)).map(DataFileMeta::rowCount))
+                    .hasSizeGreaterThan(3)
+                    .allMatch(rows -> rows <= (options.contains("row-num") ? 20_000 : 30_000));
+        }
     }
 
     @Test

@@ -99,7 +99,7 @@ class BatchEncoderTest {
                 "write-buffer-for-append=true",
                 "file-index.bloom-filter.columns=c3",
                 "row-tracking.enabled=true",
-                "file.format=avro"
+                "parquet.bloom.filter.enabled=true"
             })
     void bundlesAndSingleRowsReachTheTableInOrder(String options, @TempDir Path folder) throws Exception {
         var random = new Random(options.hashCode());
