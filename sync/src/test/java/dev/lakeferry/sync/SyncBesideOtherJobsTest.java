@@ -14,10 +14,16 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.paimon.Snapshot;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.manifest.FileSource;
+import org.apache.paimon.migrate.FileMetaUtils;
 import org.apache.paimon.operation.FileStoreCommitImpl;
 import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.stats.SimpleStats;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Tag;
@@ -317,6 +323,35 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
             return rows;
         });
         assertStops("another writer changed its rows");
+    }
+
+    @Test
+    void anOverwriteOfOverFourGigabytesStopsSyncUnread() throws Exception {
+        orders(tables().noKey());
+        FileStoreTable table = target();
+        long rows = table.latestSnapshot().orElseThrow().totalRecordCount();
+        var large = DataFileMeta.forAppend(
+                "large.parquet",
+                (4L << 30) + 1,
+                rows,
+                SimpleStats.EMPTY_STATS,
+                0,
+                0,
+                table.schema().id(),
+                List.of(),
+                null,
+                FileSource.APPEND,
+                List.of(),
+                null,
+                null,
+                null);
+        // A read of this file would fail with other words.
+        Files.writeString(to().resolve("bucket-0/large.parquet"), "no Parquet");
+        try (var commit = table.newBatchWriteBuilder().withOverwrite().newCommit()) {
+            commit.commit(List.of(FileMetaUtils.createCommitMessage(BinaryRow.EMPTY_ROW, -1, List.of(large))));
+        }
+
+        assertStops("another writer changed its rows", "--resync");
     }
 
     @Test

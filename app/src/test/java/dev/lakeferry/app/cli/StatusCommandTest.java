@@ -62,5 +62,6 @@ class StatusCommandTest extends CliTestBase {
         assertThat(command("status").succeeds().out()).contains("Note:", "expired");
         assertThat(command("status", "--json").succeeds().out())
                 .contains("\"up_to_date\":false", "\"problem\":null", "expired");
+        assertThat(command("status", "--on-expired", "stop").succeeds().out()).contains("Problem:", "expired");
     }
 }

@@ -21,6 +21,7 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -311,6 +312,9 @@ public class WaveEnumerator<S extends SourceSplit, C> implements SplitEnumerator
         }
         failures++;
         if (error instanceof Error || (settings.toleratedFailures() >= 0 && failures > settings.toleratedFailures())) {
+            if (failures == 1) {
+                ExceptionUtils.rethrow(error);
+            }
             throw new IllegalStateException(
                     "Cannot plan the next read, after %s attempts in a row: %s".formatted(failures, error), error);
         }

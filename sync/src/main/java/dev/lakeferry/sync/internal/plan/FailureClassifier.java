@@ -102,7 +102,9 @@ public final class FailureClassifier {
         // Flink would not restart for a failure that has a refusal among its causes.
         Throwable clean =
                 refusal.isPresent() ? new IOException(refusal.get().getMessage()) : request.hideSecrets(failure);
-        String message = Failures.line(clean);
+        String line = Failures.line(clean);
+        String message =
+                line.startsWith("Cannot ") ? line : "Cannot sync into %s: %s".formatted(request.target(), line);
         if (isShutdown(failure)) {
             return new IllegalStateException(message, clean);
         }

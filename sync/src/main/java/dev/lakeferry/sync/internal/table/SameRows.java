@@ -62,7 +62,15 @@ final class SameRows {
                     .mapToLong(DataFileMeta::fileSize)
                     .sum();
             FileStoreTable current = table.copyWithLatestSchema();
-            return bytes <= MOST_BYTES && checksum(current, before.values()).equals(checksum(current, after.values()));
+            if (bytes > MOST_BYTES) {
+                LOG.warn(
+                        "Snapshot {} of {} has rewritten {} bytes, which is too much to compare, so its rows count as changed.",
+                        second.id(),
+                        table.name(),
+                        bytes);
+                return false;
+            }
+            return checksum(current, before.values()).equals(checksum(current, after.values()));
         } catch (IOException | RuntimeException e) {
             if (ExceptionUtils.findThrowable(e, FileNotFoundException.class).isEmpty()) {
                 throw new IllegalStateException(
