@@ -5,13 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.lakeferry.common.Failures;
 import dev.lakeferry.common.Refusal;
 import dev.lakeferry.sink.engine.OpenTable;
-import dev.lakeferry.source.model.TableLoader;
 import dev.lakeferry.sync.TableOutcome.Kind;
 import dev.lakeferry.sync.internal.table.Detached;
-import dev.lakeferry.sync.internal.table.LastFailure;
 import dev.lakeferry.sync.internal.table.Position;
-import dev.lakeferry.sync.internal.table.PositionPin;
-import dev.lakeferry.sync.internal.table.ResumeTags;
 import dev.lakeferry.sync.internal.table.SyncDefinition;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.TargetState;
@@ -149,14 +145,7 @@ final class CutOver {
         if (!Detached.isOn(request)) {
             Detached.mark(request);
         }
-        try (OpenTable target = request.target().load();
-                TableLoader source = request.source().open()) {
-            PositionPin.remove(target.table());
-            LastFailure.clear(target.table());
-            if (!request.source().fixed()) {
-                ResumeTags.remove(source.load(), target);
-            }
-        }
+        Detached.release(request);
     }
 
     private Map<String, SyncStatus> statuses() throws Exception {

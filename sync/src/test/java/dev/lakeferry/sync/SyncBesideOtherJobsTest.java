@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakeferry.source.testing.TestTable;
+import dev.lakeferry.sync.internal.table.Detached;
+import dev.lakeferry.sync.internal.table.PositionPin;
 import dev.lakeferry.sync.internal.table.TargetState;
 import dev.lakeferry.sync.testing.OtherJob;
 import dev.lakeferry.sync.testing.SyncJobs;
@@ -78,12 +80,32 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
         source.upsert(source.range(0, 500, "second"));
         awaitRows(job, source);
 
+        if (option.contains("lookup")) {
+            SyncJobs.await(job, () -> !TargetState.of(target()).hasUncompactedFiles(target()));
+        }
         other().compactFully();
         source.upsert(source.range(1_000, 1_020, "third"));
         source.deleteIds(2_000, 2_001, 3);
 
         awaitRows(job, source);
         SyncJobs.cancel(job);
+    }
+
+    @Test
+    void aRunningJobLeavesNoPinInATargetThatWasDetachedUnderIt() throws Exception {
+        var source = orders();
+        JobClient job = follow();
+        source.append(100, 110);
+        awaitRows(job, source);
+        SyncJobs.await(
+                job,
+                () -> PositionPin.snapshotId(target())
+                        == target().snapshotManager().latestSnapshotId());
+
+        other().alter(SchemaChange.setOption(Detached.OPTION, "2026-01-01T00:00:00Z"));
+
+        assertThatThrownBy(() -> job.getJobExecutionResult().get()).hasStackTraceContaining("was detached");
+        assertThat(target().consumerManager().listAllIds()).isEmpty();
     }
 
     @Test
@@ -150,6 +172,11 @@ class SyncBesideOtherJobsTest extends SyncTestBase {
         source.append(110, 160);
         awaitRows(job, source);
 
+        // The pin moves last, so the commit is over.
+        SyncJobs.await(
+                job,
+                () -> PositionPin.snapshotId(target())
+                        == target().snapshotManager().latestSnapshotId());
         target().rollbackTo(kept);
         awaitRows(job, source);
         SyncJobs.cancel(job);

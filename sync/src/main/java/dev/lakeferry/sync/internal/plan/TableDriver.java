@@ -7,6 +7,7 @@ import dev.lakeferry.sync.internal.step.Outcome;
 import dev.lakeferry.sync.internal.step.SyncStep;
 import dev.lakeferry.sync.internal.step.TableProgress;
 import dev.lakeferry.sync.internal.step.TableProgress.State;
+import dev.lakeferry.sync.internal.table.Detached;
 import dev.lakeferry.sync.internal.table.LastFailure;
 import dev.lakeferry.sync.internal.table.SyncContext;
 import dev.lakeferry.sync.internal.table.SyncRequest;
@@ -224,7 +225,11 @@ final class TableDriver {
             schedule.committed(true);
             return;
         }
-        if (pool.shared() && TableSetup.isDetached(request)) {
+        boolean detached = (pool.shared() || cause instanceof Refusal) && TableSetup.isDetached(request);
+        if (detached && planner != null) {
+            releaseAgain();
+        }
+        if (detached && pool.shared()) {
             LOG.info("{} is detached, and is left alone.", request.target());
             progress = TableProgress.of(name, State.DETACHED, at, null);
             end();
@@ -244,6 +249,15 @@ final class TableDriver {
             failAlone(failure);
         } else {
             failJob(failure, failed != null);
+        }
+    }
+
+    /** This job may have put the pin or a tag back, between its last look and the cut-over. */
+    private void releaseAgain() {
+        try {
+            Detached.release(request);
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("Cannot let go of {}. Run detach again.", request.target(), request.hideSecrets(e));
         }
     }
 

@@ -53,6 +53,18 @@ public final class Detached {
                         SchemaChange.setOption(SOURCE, request.source().toString())));
     }
 
+    /** Removes what sync keeps in the two tables. */
+    public static void release(SyncRequest request) throws IOException {
+        try (OpenTable target = request.target().load();
+                TableLoader source = request.source().open()) {
+            PositionPin.remove(target.table());
+            LastFailure.clear(target.table());
+            if (!request.source().fixed()) {
+                ResumeTags.remove(source.load(), target);
+            }
+        }
+    }
+
     private static boolean mirrors(TableSchema target, SyncRequest request) {
         MirroredColumns columns = MirroredColumns.of(target);
         try (TableLoader source = request.source().open()) {
