@@ -42,11 +42,12 @@ public final class FaultyFiles implements FileIOLoader {
     }
 
     private static final class Files extends LocalFileIO {
-        private volatile boolean crashed;
+        // By thread, since all tasks of a process share one FileIO, also across a restart.
+        private static final ThreadLocal<Boolean> CRASHED = ThreadLocal.withInitial(() -> false);
 
         @Override
         public SeekableInputStream newInputStream(Path path) throws IOException {
-            if (crashed) {
+            if (CRASHED.get()) {
                 throw new Crash();
             }
             return super.newInputStream(path);
@@ -57,7 +58,7 @@ public final class FaultyFiles implements FileIOLoader {
             if (!path.getName().startsWith("snapshot-")) {
                 return super.tryToWriteAtomic(path, content);
             }
-            if (crashed) {
+            if (CRASHED.get()) {
                 throw new Crash();
             }
             boolean[] written = {false};
@@ -65,7 +66,7 @@ public final class FaultyFiles implements FileIOLoader {
                 FAULTS.get(path.getParent().getParent().toUri().getPath())
                         .on(Snapshot.fromJson(content), () -> written[0] = super.tryToWriteAtomic(path, content));
             } catch (Crash e) {
-                crashed = true;
+                CRASHED.set(true);
                 throw e;
             }
             return written[0];

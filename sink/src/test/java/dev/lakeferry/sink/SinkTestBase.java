@@ -72,7 +72,7 @@ abstract class SinkTestBase {
         var all = PaimonTables.options("""
                 pipeline.generic-types=false
                 execution.buffer-timeout.interval=2ms
-                execution.checkpointing.interval=10h
+                execution.checkpointing.interval=36500d
                 execution.checkpointing.tolerable-failed-checkpoints=100
                 restart-strategy.type=fixed-delay
                 restart-strategy.fixed-delay.attempts=5

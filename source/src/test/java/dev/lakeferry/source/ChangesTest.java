@@ -70,10 +70,11 @@ class ChangesTest extends OnFlink {
         String savepoint = null;
         int[] parallelisms = {3, 2, 4};
         for (int run = 0; run < parallelisms.length; run++) {
+            int restores = probe.restores().size() + (run == 0 ? 0 : 1);
             Job job = shuffled(mode, parallelisms[run], probe, savepoint);
             int share = expected.size() / parallelisms.length;
             int failAt = run * share + 1 + random.nextInt(share / 2);
-            int restores = probe.restores().size() + (run == 0 ? 0 : 1);
+
             job.await(() -> probe.checkpointed() > 0
                     && probe.count() >= failAt
                     && probe.restores().size() == restores);

@@ -53,7 +53,9 @@ class IdleReadersTest extends OnFlink {
                         && seen.get(seen.size() - 1).equals("idle");
             });
             assertThat(rows(probe.inOrder())).noneMatch(row -> row.startsWith("late"));
-            commitFourFiles(4 * round, watch, probe);
+            if (round < 3) {
+                commitFourFiles(4 * round, watch, probe);
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import dev.lakeferry.source.testing.Cluster;
 import dev.lakeferry.source.testing.Job;
 import dev.lakeferry.source.testing.Probe;
 import dev.lakeferry.source.testing.WatchedIO;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -21,7 +22,8 @@ class LogTest extends OnFlink {
         orders.append(0, 5);
         long first = orders.append(5, 10);
         var probe = new Probe();
-        String savepoint = start(Cluster.env(2), source(), probe, null)
+        // A stopped job may poll until Flink has closed its enumerator.
+        String savepoint = start(Cluster.env(2), source().monitorInterval(Duration.ofHours(1)), probe, null)
                 .awaitRows(rows(0, 10))
                 .awaitCheckpoint()
                 .stop(folder);

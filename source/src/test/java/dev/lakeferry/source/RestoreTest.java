@@ -15,7 +15,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.apache.flink.util.FileUtils;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
@@ -226,7 +225,7 @@ class RestoreTest extends OnFlink {
     void tableThatIsMadeAgainUnderARunningJobStopsIt() throws IOException {
         orders.append(0, 5);
         Job job = start(source().option("max-allowed-planning-failures", "-1")).awaitRows(rows(0, 5));
-        FileUtils.deleteDirectory(folder.resolve("orders").toFile());
+        Files.move(folder.resolve("orders"), folder.resolve("dropped"));
         TestTable.orders(folder.resolve("orders")).append(5, 10);
 
         assertThat(job.failure()).contains("was dropped and made again");

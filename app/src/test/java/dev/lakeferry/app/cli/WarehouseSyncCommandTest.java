@@ -81,6 +81,9 @@ class WarehouseSyncCommandTest extends WarehouseTestBase {
                             State.FAILED,
                             "shop_eu.items",
                             State.UP_TO_DATE));
+            // It may have been found while it was still empty.
+            SyncJobs.await(
+                    job.client(), () -> PaimonTables.rows(target("crm.late")).size() == 3);
             assertCopied(late, "crm.late");
 
             orders.table().refresh();

@@ -69,7 +69,7 @@ final class CatalogAccess extends TableAccess {
                 return OpenTable.atLatestSchema(this, catalog.adopt(table), catalog);
             }
             throw new IllegalArgumentException("it is a system, format or object table. Name a data table.");
-        } catch (Exception e) {
+        } catch (Throwable e) {
             IOUtils.closeQuietly(catalog);
             throw e;
         }

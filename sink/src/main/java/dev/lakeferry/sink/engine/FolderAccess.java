@@ -49,7 +49,7 @@ final class FolderAccess extends TableAccess {
                             () -> new FileNotFoundException(
                                     "the folder holds no schema. Give the table's own folder, such as warehouse/shop.db/orders."));
             return OpenTable.atLatestSchema(this, FileStoreTableFactory.create(lease.client(), path, schema), lease);
-        } catch (IOException | RuntimeException e) {
+        } catch (Throwable e) {
             lease.close();
             throw e;
         }
