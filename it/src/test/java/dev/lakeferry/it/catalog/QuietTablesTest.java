@@ -26,6 +26,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.hadoop.HadoopCatalog;
+import org.apache.paimon.catalog.DelegateCatalog;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.AfterEach;
@@ -177,8 +178,7 @@ class QuietTablesTest {
             access.create(Schema.newBuilder().column("id", DataTypes.INT()).build());
             tables.add(keep(access.load()));
         }
-        assertThat(tables.get(0).table().fileIO())
-                .isSameAs(tables.get(1).table().fileIO());
+        assertThat(catalogOf(tables.get(0))).isSameAs(catalogOf(tables.get(1)));
 
         tables.get(0).close();
         Mockito.clearInvocations(connections.toArray());
@@ -204,6 +204,11 @@ class QuietTablesTest {
         Table table = loader.load();
         assertThat(metadata(loader.load())).isSameAs(metadata(table));
         return table;
+    }
+
+    private static Object catalogOf(OpenTable open) {
+        return DelegateCatalog.rootCatalog(
+                open.table().catalogEnvironment().catalogLoader().load());
     }
 
     private static TableMetadata metadata(Table table) {
