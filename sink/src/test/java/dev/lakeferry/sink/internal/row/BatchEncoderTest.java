@@ -108,8 +108,8 @@ class BatchEncoderTest {
                 IntStream.range(0, TYPES.size()).mapToObj(i -> "c" + i).toArray(String[]::new));
         List<RowType.RowField> shuffled = new ArrayList<>(input.getFields());
         Collections.shuffle(shuffled, random);
-        Schema schema =
-                table(new RowType(shuffled), PaimonTables.options(options)).toSchema();
+        Schema schema = table(new RowType(shuffled), PaimonTables.options(options + " lakeferry.fast-paths=true"))
+                .toSchema();
         FileStoreTable bundled = PaimonTables.load(PaimonTables.create(folder.resolve("bundled"), schema));
         FileStoreTable plain = PaimonTables.load(PaimonTables.create(folder.resolve("plain"), schema));
         var encoder = new RowEncoder(input, bundled.schema());
