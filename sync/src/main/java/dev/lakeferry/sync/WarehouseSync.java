@@ -241,7 +241,7 @@ public final class WarehouseSync {
         }
     }
 
-    /** After a slip in such a pattern, its table would be copied with the defaults. */
+    /** After a slip in such a pattern, its table would be copied with the defaults, or copied against the user's will. */
     private void noteIdleSettings(WarehouseDiscovery discovery, Listing listing) throws IOException {
         List<Glob> patterns = requests.rules().stream()
                 .flatMap(rule -> rule.tables().stream())
@@ -250,6 +250,12 @@ public final class WarehouseSync {
                 .unmatched(listing, patterns)
                 .values()
                 .forEach(sentence -> notices.accept(sentence + " The settings for that pattern apply to no table."));
+        // A wildcard is often there for tables that come and go, such as temporary ones.
+        List<Glob> names = selection.excluded().stream().filter(Glob::isName).toList();
+        discovery
+                .unmatched(listing, names)
+                .values()
+                .forEach(sentence -> notices.accept(sentence + " That --exclude leaves out no table."));
     }
 
     /** A missing table that was asked for by name has failed. A pattern that matches nothing is only noted, unless all do. */

@@ -161,6 +161,25 @@ class WarehouseNamesTest {
                 .hasMessageContaining("no such folder");
     }
 
+    @Test
+    void anExcludedNameThatNoTableHasIsNamed() {
+        create("shop/orders", "shop/items", "shop/staff");
+        List<String> notices = new ArrayList<>();
+
+        assertThat(warehouse()
+                        .tables("shop.*")
+                        .exclude("shop.items", "shop.staf", "*.tmp_*")
+                        .onNotice(notices::add)
+                        .build()
+                        .plan())
+                .extracting(TableOutcome::table)
+                .containsExactly("shop.orders", "shop.staff");
+        assertThat(notices)
+                .singleElement()
+                .asString()
+                .contains("'shop.staf'", "The nearest is 'shop.staff'", "--exclude");
+    }
+
     private void create(String... paths) {
         Stream.of(paths).forEach(path -> TestTable.orders(folder.resolve("lake/" + path)));
     }
