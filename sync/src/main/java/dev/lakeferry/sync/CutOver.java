@@ -8,7 +8,6 @@ import dev.lakeferry.sink.engine.OpenTable;
 import dev.lakeferry.sync.TableOutcome.Kind;
 import dev.lakeferry.sync.internal.table.Detached;
 import dev.lakeferry.sync.internal.table.Position;
-import dev.lakeferry.sync.internal.table.SyncDefinition;
 import dev.lakeferry.sync.internal.table.SyncRequest;
 import dev.lakeferry.sync.internal.table.TargetState;
 import dev.lakeferry.sync.internal.verify.ComparedTable;
@@ -128,7 +127,7 @@ final class CutOver {
             throw new Refusal("Cannot detach %s: there is no such table. Check --to, or run sync first."
                     .formatted(request.target()));
         }
-        if (!request.typed().flags().equals(SyncDefinition.whole().flags())) {
+        if (!request.typed().isWhole()) {
             return request;
         }
         try (OpenTable target = request.target().load()) {

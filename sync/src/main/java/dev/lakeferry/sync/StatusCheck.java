@@ -37,6 +37,8 @@ final class StatusCheck {
         Table source = loader.load();
         Position position = target.position();
         SyncDefinition definition = position == null ? request.typed() : position.definition();
+        // Flags that pick rows and columns may be left out, as in detach.
+        boolean flagsLeftOut = request.typed().isWhole() && !definition.isWhole();
         var history = new SnapshotHistory(source, definition.branch());
         Snapshot head = null;
         String problem = null;
@@ -54,12 +56,8 @@ final class StatusCheck {
                             request.policy()),
                     source,
                     target);
-            if (withItsFlags && position != null) { // Flags that pick rows and columns may be left out, as in detach.
-                boolean picks =
-                        !request.typed().flags().equals(SyncDefinition.whole().flags());
-                if (picks || definition.flags().equals(request.typed().flags())) {
-                    definition = SyncSetup.check(request, source, target).definition();
-                }
+            if (withItsFlags && position != null && !flagsLeftOut) {
+                definition = SyncSetup.check(request, source, target).definition();
             }
         } catch (Refusal | IllegalArgumentException e) {
             problem = e.getMessage();
@@ -85,6 +83,11 @@ final class StatusCheck {
             } else {
                 problem = failure;
             }
+        }
+        if (flagsLeftOut && note == null) {
+            // Otherwise "up to date" would read as a claim about the whole table.
+            note = "The target was made with %s, and is judged by that. A sync needs the same flags, or --resync."
+                    .formatted(definition.flags());
         }
         SourceLag lag = SourceLag.of(source, history, at, head);
         return new SyncStatus(

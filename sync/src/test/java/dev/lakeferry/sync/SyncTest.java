@@ -189,9 +189,13 @@ class SyncTest extends SyncTestBase {
         assertThat(TargetRows.rows(target())).containsExactly("[1, 1]", "[6, 5]", "[7, 7]");
         assertThat(target().rowType().getFieldNames()).containsExactly("sum", "id");
         assertEqual(verify());
+        assertThat(status().upToDate()).isTrue();
+        assertThat(status().note()).contains("--columns amount,ID --where \"Region = 'r1' and amount < 10\"");
+        assertThat(settings.build().status().note()).isNull();
 
         assertFails(this::sync, "it was made with --columns amount,ID --where", "--resync");
         sync(tables().resync());
+        assertThat(status().note()).isNull();
         assertThat(TargetRows.rows(target())).isEqualTo(TargetRows.plain(source.rows()));
     }
 

@@ -99,6 +99,11 @@ public record SyncDefinition(
         return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, renames, others);
     }
 
+    /** Whether it has none of the flags that pick rows, columns or types. */
+    public boolean isWhole() {
+        return flags().equals(whole().flags());
+    }
+
     /** The flags that give this definition, without the key and the renames. */
     public String flags() {
         List<String> flags = new ArrayList<>();
