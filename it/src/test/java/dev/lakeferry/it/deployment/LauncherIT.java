@@ -93,6 +93,10 @@ class LauncherIT {
         Path archive = Path.of(said.strip().replaceFirst(".* class archive (.*)\\.$", "$1"));
         assertThat(archive).isRegularFile().hasParent(cache);
 
+        Path withColon = Files.createDirectory(folder.resolve("cache at 17:30:00"));
+        Files.createLink(withColon.resolve(archive.getFileName()), archive);
+        assertThat(version(withColon).ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
+
         // A JVM with other object pointers cannot use it, no more than another JDK can.
         assertThat(version(cache, "-XX:-UseCompressedOops").ends(0)).isEqualToIgnoringNewLines("lakeferry 0.1.0");
         // As after a failed try, so that no new archive is made behind this test's back.
