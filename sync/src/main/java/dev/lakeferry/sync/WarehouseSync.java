@@ -159,6 +159,7 @@ public final class WarehouseSync {
                                                 null,
                                                 "The source is gone, and the target is kept.")));
                 outcomes.putAll(refusals(checked(discovery, listing, outcomes.keySet())));
+                noteIdleSettings(discovery, listing);
                 return List.copyOf(outcomes.values());
             }
         });

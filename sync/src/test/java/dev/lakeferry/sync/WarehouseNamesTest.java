@@ -165,19 +165,19 @@ class WarehouseNamesTest {
     void anExcludedNameThatNoTableHasIsNamed() {
         create("shop/orders", "shop/items", "shop/staff");
         List<String> notices = new ArrayList<>();
+        WarehouseSync shop = warehouse()
+                .tables("shop.*")
+                .exclude("shop.items", "shop.staf", "*.tmp_*")
+                .onNotice(notices::add)
+                .build();
 
-        assertThat(warehouse()
-                        .tables("shop.*")
-                        .exclude("shop.items", "shop.staf", "*.tmp_*")
-                        .onNotice(notices::add)
-                        .build()
-                        .plan())
-                .extracting(TableOutcome::table)
-                .containsExactly("shop.orders", "shop.staff");
+        assertThat(shop.plan()).extracting(TableOutcome::table).containsExactly("shop.orders", "shop.staff");
+        shop.status();
+
         assertThat(notices)
-                .singleElement()
-                .asString()
-                .contains("'shop.staf'", "The nearest is 'shop.staff'", "--exclude");
+                .hasSize(2)
+                .allSatisfy(notice ->
+                        assertThat(notice).contains("'shop.staf'", "The nearest is 'shop.staff'", "--exclude"));
     }
 
     private void create(String... paths) {

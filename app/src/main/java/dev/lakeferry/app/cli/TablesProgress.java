@@ -101,20 +101,32 @@ final class TablesProgress implements AutoCloseable {
                 State.WAITING,
                 State.DROPPED,
                 State.DETACHED)) {
-            List<TableReport> some =
-                    tables.stream().filter(table -> table.state() == state).toList();
+            List<TableReport> some = tables.stream()
+                    .filter(table -> table.state() == state && !isUnequal(table))
+                    .toList();
             if (!some.isEmpty()) {
-                String names = state != State.FAILED && state != State.LOADING
-                        ? ""
-                        : some.stream()
-                                .limit(MOST_NAMED)
-                                .map(TablesProgress::name)
-                                .collect(Collectors.joining(", ", " (", some.size() > MOST_NAMED ? ", ...)" : ")"));
                 text.add(Report.number(some.size()) + " "
-                        + state.name().toLowerCase(Locale.ROOT).replace('_', ' ') + names);
+                        + state.name().toLowerCase(Locale.ROOT).replace('_', ' ')
+                        + (state == State.FAILED || state == State.LOADING ? names(some) : ""));
             }
         }
+        List<TableReport> unequal =
+                tables.stream().filter(TablesProgress::isUnequal).toList();
+        if (!unequal.isEmpty()) {
+            text.add(Report.number(unequal.size()) + " caught up but not equal" + names(unequal));
+        }
         return text.toString();
+    }
+
+    private static boolean isUnequal(TableReport table) {
+        return table.state() == State.UP_TO_DATE && table.note() != null;
+    }
+
+    private static String names(List<TableReport> tables) {
+        return tables.stream()
+                .limit(MOST_NAMED)
+                .map(TablesProgress::name)
+                .collect(Collectors.joining(", ", " (", tables.size() > MOST_NAMED ? ", ...)" : ")"));
     }
 
     private static String name(TableReport table) {
