@@ -31,7 +31,7 @@ record Jobs(Configuration flink, @Nullable Integer parallelism) {
                 throw new Refusal(
                         "Cannot verify %s: there is no such table. Run sync first.".formatted(request.target()));
             }
-            return Comparison.of(request.source(), request.target());
+            return Comparison.of(request);
         });
         Iterator<VerifyJob.Found<VerifyResult>> results = VerifyJob.run(
                         reading(), new ArrayList<>(EachTable.results(opened).values()), reader)

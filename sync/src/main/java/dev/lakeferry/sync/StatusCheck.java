@@ -25,9 +25,16 @@ import org.apache.paimon.table.FileStoreTable;
 final class StatusCheck {
     private StatusCheck() {}
 
-    /** The request's own columns and rows count only for a target that has no position yet. */
-    static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open) {
+    /** For a job that has checked its flags, which then count only for a target that has no position yet. */
+    static SyncStatus ofRunning(SyncRequest request, TableLoader loader, OpenTable open) {
         return of(request, loader, open, false);
+    }
+
+    /** A job notes no failure in a target that it has not found fit, so flags that were given are checked here. */
+    static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open) {
+        boolean given = !request.typed().equals(SyncDefinition.whole())
+                || !request.layout().equals(SyncRequest.Layout.DEFAULT);
+        return of(request, loader, open, given && request.start() == SyncRequest.Start.GO_ON);
     }
 
     private static SyncStatus of(SyncRequest request, TableLoader loader, OpenTable open, boolean withItsFlags) {
@@ -56,8 +63,10 @@ final class StatusCheck {
                             request.policy()),
                     source,
                     target);
-            if (withItsFlags && position != null && !flagsLeftOut) {
-                definition = SyncSetup.check(request, source, target).definition();
+            if (withItsFlags && position != null) {
+                SyncRequest asked =
+                        flagsLeftOut ? request.withTyped(request.typed().withFlagsOf(definition)) : request;
+                definition = SyncSetup.check(asked, source, target).definition();
             }
         } catch (Refusal | IllegalArgumentException e) {
             problem = e.getMessage();
@@ -84,10 +93,10 @@ final class StatusCheck {
                 problem = failure;
             }
         }
-        if (flagsLeftOut && note == null) {
+        if (flagsLeftOut) {
             // Otherwise "up to date" would read as a claim about the whole table.
-            note = "The target was made with %s, and is judged by that. A sync needs the same flags, or --resync."
-                    .formatted(definition.flags());
+            note = "%sThe target was made with %s, and is judged by that. A sync needs the same flags, or --resync."
+                    .formatted(note == null ? "" : note + " ", definition.flags());
         }
         SourceLag lag = SourceLag.of(source, history, at, head);
         return new SyncStatus(
@@ -110,11 +119,7 @@ final class StatusCheck {
                 return ofMissing(request, source.load());
             }
             try (OpenTable target = request.target().load()) {
-                // A job notes no failure in a target that it has not found fit, so flags that were given are checked
-                // here.
-                boolean given = !request.typed().equals(SyncDefinition.whole())
-                        || !request.layout().equals(SyncRequest.Layout.DEFAULT);
-                return of(request, source, target, given && request.start() == SyncRequest.Start.GO_ON);
+                return of(request, source, target);
             }
         }
     }

@@ -153,9 +153,7 @@ public final class TableSync {
 
     private VerifyResult verify(ComparedTable.Reader reader) {
         return guarded(() -> VerifyJob.run(
-                FlinkEnvironments.create(VerifyJob.defaults(), flink, parallelism),
-                Comparison.of(request.source(), request.target()),
-                reader));
+                FlinkEnvironments.create(VerifyJob.defaults(), flink, parallelism), Comparison.of(request), reader));
     }
 
     private SyncJob start(SyncRequest run) {

@@ -89,7 +89,7 @@ final class TableWatch implements AutoCloseable {
         last = null;
         seen = version;
         staleAt = System.nanoTime() + span.toNanos();
-        last = StatusCheck.of(sync.request(), source, target());
+        last = StatusCheck.ofRunning(sync.request(), source, target());
         return last;
     }
 

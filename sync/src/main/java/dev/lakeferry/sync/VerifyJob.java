@@ -153,7 +153,8 @@ final class VerifyJob {
                     target.get(0),
                     Collections.unmodifiableMap(counts),
                     List.copyOf(samples),
-                    problem);
+                    problem,
+                    comparison.flags());
             results.add(new Found<>(failure == null ? result : null, failure));
         }
         return results;

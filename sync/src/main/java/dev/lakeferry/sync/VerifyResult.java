@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param differences how often each kind occurs
  * @param samples a few differences of each kind, as text
  * @param problem what the differences mean and what to do; null if the tables are equal
+ * @param flags those that picked the rows, columns or types which were compared, such as {@code --columns id}; null for the
+ *     whole table
  */
 @PublicEvolving
 public record VerifyResult(
@@ -21,7 +23,8 @@ public record VerifyResult(
         long targetRows,
         Map<Difference, Long> differences,
         List<String> samples,
-        @Nullable String problem) {
+        @Nullable String problem,
+        @Nullable String flags) {
 
     /** A kind of difference. */
     @PublicEvolving

@@ -83,7 +83,10 @@ final class DetachCommand implements Callable<Integer> {
     }
 
     private static String contents(VerifyResult result) {
-        return "%s, equal to Iceberg snapshot %s"
-                .formatted(Report.count(result.targetRows(), "row"), ProgressLine.name(result.sourceSnapshot()));
+        return "%s, equal to Iceberg snapshot %s%s"
+                .formatted(
+                        Report.count(result.targetRows(), "row"),
+                        ProgressLine.name(result.sourceSnapshot()),
+                        VerifyCommand.scope(result));
     }
 }

@@ -1,5 +1,6 @@
 package dev.lakeferry.app.cli;
 
+import dev.lakeferry.common.Failures;
 import dev.lakeferry.sync.TableOutcome;
 import dev.lakeferry.sync.TableSync;
 import dev.lakeferry.sync.VerifyResult;
@@ -71,9 +72,7 @@ final class VerifyCommand implements Callable<Integer> {
                                     result.equal() ? "equal" : "different",
                                     Report.number(result.sourceRows()),
                                     Report.number(result.targetRows()),
-                                    result.differences().entrySet().stream()
-                                            .map(found -> Report.number(found.getValue()) + " " + words(found.getKey()))
-                                            .collect(Collectors.joining(", "))));
+                                    note(result)));
             if (result != null && result.equal()) {
                 equal++;
             } else if (!detached) {
@@ -94,14 +93,27 @@ final class VerifyCommand implements Callable<Integer> {
         return 0;
     }
 
+    private static String note(VerifyResult result) {
+        String differences = result.differences().entrySet().stream()
+                .map(found -> Report.number(found.getValue()) + " " + words(found.getKey()))
+                .collect(Collectors.joining(", "));
+        return (differences + scope(result)).strip();
+    }
+
+    /** Empty for a copy of the whole table, and otherwise words to put after a claim about it. */
+    static String scope(VerifyResult result) {
+        return result.flags() == null ? "" : Failures.printable(" (as picked by %s)".formatted(result.flags()));
+    }
+
     /** Prints the result, and returns the exit code. */
     static int report(VerifyResult result, CommandLine command) {
         PrintWriter out = command.getOut();
         out.printf(
                 Locale.ROOT,
-                "Source: %,d rows in Iceberg snapshot %s%n",
+                "Source: %,d rows in Iceberg snapshot %s%s%n",
                 result.sourceRows(),
-                ProgressLine.name(result.sourceSnapshot()));
+                ProgressLine.name(result.sourceSnapshot()),
+                scope(result));
         out.printf(
                 Locale.ROOT, "Target: %,d rows in Paimon snapshot %s%n", result.targetRows(), result.paimonSnapshot());
         if (result.equal()) {

@@ -77,6 +77,43 @@ class WarehouseCommandsTest extends WarehouseTestBase {
     }
 
     @Test
+    void aCopyOfSomeRowsIsNeverCalledEqualToOtherRows() {
+        create("shop.orders", 10);
+        String stored = "--where \"id < 4\"";
+        one("sync", "shop.orders", "--once", "--where", "id < 4").succeeds();
+
+        assertThat(one("status", "shop.orders", "--where", "id < 6").succeeds().out())
+                .contains("Problem: ", stored)
+                .doesNotContain("up to date");
+        assertThat(one("status", "shop.orders", "--key", "amount").succeeds().out())
+                .contains("Problem: ", "key")
+                .doesNotContain("up to date");
+        one("verify", "shop.orders", "--where", "id < 6").fails("--where \"id < 6\"", stored);
+        one("verify", "shop.orders", "--where", "id < 4", "--columns", "id").fails("--columns id", stored);
+        Cli refused = all("verify", "--where", "id < 6");
+        refused.fails("shop.orders");
+        assertThat(row(refused, "shop.orders")).contains("failed", stored);
+
+        assertThat(one("status", "shop.orders", "--key", "id").succeeds().out()).contains("up to date", stored);
+        assertThat(one("status", "shop.orders", "--where", "ID<4").succeeds().out())
+                .contains("up to date");
+        assertThat(one("verify", "shop.orders", "--where", "ID<4").succeeds().out())
+                .contains("4 rows", stored);
+        assertThat(row(all("verify").succeeds(), "shop.orders")).contains("equal", stored);
+        assertThat(one("detach", "shop.orders").succeeds().out()).contains("Detached, with 4 rows", stored);
+    }
+
+    @Test
+    void aTableThatLacksRowsIsNotCountedAsUpToDate() {
+        create("shop.orders", 10);
+        create("shop.items", 10).append(0, 2);
+
+        assertThat(all("sync", "--once", "--where", "id < 4").succeeds().out().strip())
+                .endsWith("; 1 up to date, 1 caught up but not equal (shop.items).");
+        assertThat(row(all("status"), "shop.items")).contains("behind", "lacks 2", "--where \"id < 4\"");
+    }
+
+    @Test
     void detachHandsOverAllTablesOrNone() throws Exception {
         TestTable orders = create("shop.orders", 10);
         TestTable items = create("shop.items", 10);

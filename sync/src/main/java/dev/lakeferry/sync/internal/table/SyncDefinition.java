@@ -95,6 +95,20 @@ public record SyncDefinition(
         return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, others, derived);
     }
 
+    /** With the other's {@link #flags}, and its own key and renames. */
+    public SyncDefinition withFlagsOf(SyncDefinition other) {
+        return new SyncDefinition(
+                other.branch,
+                other.columns,
+                other.where,
+                key,
+                other.time,
+                other.variantAsBytes,
+                fieldIds,
+                renames,
+                derived);
+    }
+
     SyncDefinition withDerived(List<DerivedColumn> others) {
         return new SyncDefinition(branch, columns, where, key, time, variantAsBytes, fieldIds, renames, others);
     }
@@ -126,7 +140,7 @@ public record SyncDefinition(
     }
 
     /** Whether the other, as typed, picks the same rows and columns, in the same words or in others. */
-    boolean means(SyncDefinition typed, Schema schema) {
+    public boolean means(SyncDefinition typed, Schema schema) {
         if (flags().equals(typed.flags())) {
             return true;
         }

@@ -32,7 +32,11 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** The two snapshots to compare, fixed at the start so that a running sync does not disturb the comparison. */
+/**
+ * The two snapshots to compare, fixed at the start so that a running sync does not disturb the comparison.
+ *
+ * @param flags those that picked the target's rows, columns or types; null if none did
+ */
 @Internal
 public record Comparison(
         TableAddress source,
@@ -40,10 +44,13 @@ public record Comparison(
         ReadSpec read,
         TableAccess target,
         long targetSnapshot,
-        TableSchema schema)
+        TableSchema schema,
+        @Nullable String flags)
         implements Serializable {
 
-    public static Comparison of(TableAddress source, TableAccess target) throws IOException {
+    public static Comparison of(SyncRequest request) throws IOException {
+        TableAddress source = request.source();
+        TableAccess target = request.target();
         try (TableLoader loader = source.open()) {
             Table iceberg = loader.load();
             try (OpenTable open = target.load()) {
@@ -66,6 +73,12 @@ public record Comparison(
                             "Cannot verify %s: it records snapshot %s, which has expired in the source. Run sync first, which loads the table anew."
                                     .formatted(target, snapshot));
                 }
+                SyncDefinition definition = position.definition();
+                if (!request.typed().isWhole() && !definition.means(request.typed(), iceberg.schema())) {
+                    throw new Refusal(
+                            "Cannot verify %s with %s: it was made with %s. Leave the flags out to verify it as it was made, or run sync with them and --resync."
+                                    .formatted(target, request.typed().flags(), definition.flags()));
+                }
                 if (state.foreignColumns() != null) {
                     throw new Refusal("Cannot verify %s: another job has %s, so it no longer equals the source. %s"
                             .formatted(target, state.foreignColumns(), SyncContext.RESYNC));
@@ -81,11 +94,18 @@ public record Comparison(
                 var read = new ReadSpec(
                         iceberg.schema(),
                         columns.readFor(schema),
-                        position.definition().filter(iceberg.schema()),
+                        definition.filter(iceberg.schema()),
                         columns.time(),
                         ChangeMode.APPENDS,
                         List.of());
-                return new Comparison(source, snapshot, read, target, state.latestId(), schema);
+                return new Comparison(
+                        source,
+                        snapshot,
+                        read,
+                        target,
+                        state.latestId(),
+                        schema,
+                        definition.isWhole() ? null : definition.flags());
             }
         }
     }
@@ -120,7 +140,8 @@ public record Comparison(
                 read,
                 request.target(),
                 0,
-                schema);
+                schema,
+                null);
     }
 
     /** The target at the compared snapshot, in its latest columns, as a user would read it. */
